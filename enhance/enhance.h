@@ -1,0 +1,214 @@
+/* speechenhance: single-microphone speech enhancement.
+ * SPDX-License-Identifier: LGPL-2.1-or-later
+ *
+ * Functions marked "real-time" never allocate, lock or do I/O. One thread at a time may use a
+ * handle, except that enh_set_params() may be called from any thread at any time. */
+#ifndef ENH_ENHANCE_H
+#define ENH_ENHANCE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define ENH_API __attribute__((visibility("default")))
+
+#define ENH_MIN_RATE 8000
+#define ENH_MAX_RATE 192000
+#define ENH_MAX_CHANNELS 64
+#define ENH_MIN_FRAME_MS 4
+#define ENH_MAX_FRAME_MS 128
+#define ENH_MAX_ROBUST_FRAMES 32
+/* No profile or model is larger than this many bytes. */
+#define ENH_MAX_FILE_SIZE 1048576
+/* For alpha, beta, eta and exponent: use the estimator's own value. */
+#define ENH_UNSET (-100.0)
+
+typedef struct Enh Enh;
+
+typedef enum {
+  ENH_OK,
+  ENH_ERR_ARGUMENT, /* a value is out of range */
+  ENH_ERR_DOMAIN,   /* the estimator has no real gain for these parameters */
+  ENH_ERR_FILE,     /* a model or profile is damaged, or from a newer release */
+  ENH_ERR_MEMORY,
+} EnhStatus;
+
+/* Filled on failure. Every function that takes one also accepts NULL. */
+typedef struct {
+  char message[200];
+} EnhError;
+
+typedef enum { ENH_FORMAT_F32, ENH_FORMAT_S16 } EnhFormat;
+
+typedef enum {
+  ENH_WINDOW_AUTO,          /* asymmetric for the learned SNR, otherwise square-root Hann */
+  ENH_WINDOW_SQRT_HANN,     /* for analysis and for synthesis */
+  ENH_WINDOW_RAISED_COSINE, /* for analysis alone, as in Plourde 2009 */
+  ENH_WINDOW_ASYMMETRIC,    /* analyses at least 32 ms, at the latency of the frame */
+} EnhWindow;
+
+typedef enum { ENH_ISA_BEST, ENH_ISA_BASELINE, ENH_ISA_AVX2, ENH_ISA_AVX512 } EnhIsa;
+
+/* Fixed for the life of a handle, but for the format. Start from enh_config_init(). */
+typedef struct {
+  unsigned rate;
+  unsigned channels;
+  EnhFormat format; /* interleaved, native byte order; floats have full scale 1 */
+  double frame_ms;
+  unsigned overlap; /* per cent: 50 or 75 */
+  EnhWindow window;
+  bool zero_padding;
+  EnhIsa max_isa;    /* the widest instruction set to use, if the CPU has it */
+  const void *model; /* a model file's bytes, copied; NULL for the built-in model */
+  size_t model_size;
+} EnhConfig;
+
+typedef enum {
+  ENH_ESTIMATOR_WIENER,
+  ENH_ESTIMATOR_MMSE_STSA,
+  ENH_ESTIMATOR_LSA,
+  ENH_ESTIMATOR_WBETA_SA,
+  ENH_ESTIMATOR_BETA_SA,
+  ENH_ESTIMATOR_WE,
+  ENH_ESTIMATOR_COSH,
+  ENH_ESTIMATOR_WCOSH,
+  ENH_ESTIMATOR_GWSA,
+  ENH_ESTIMATOR_MULTIDIM,
+  ENH_ESTIMATOR_ROBUST_MMSE,
+  ENH_ESTIMATOR_SPECTRAL_SUBTRACTION,
+} EnhEstimator;
+
+typedef enum {
+  ENH_NOISE_TRACKING,
+  ENH_NOISE_VAD,
+  ENH_NOISE_INITIAL,
+  ENH_NOISE_PROFILE,
+} EnhNoiseEstimator;
+
+typedef enum { ENH_SNR_DECISION_DIRECTED, ENH_SNR_TWO_STEP, ENH_SNR_LEARNED } EnhSnrEstimator;
+
+typedef enum {
+  ENH_MODE_AUTO, /* the value if it is set, otherwise the estimator's own choice */
+  ENH_MODE_FIXED,
+  ENH_MODE_AUDITORY,
+  ENH_MODE_ADAPTIVE, /* beta only */
+} EnhMode;
+
+typedef enum { ENH_PRIOR_TRACKED, ENH_PRIOR_FIXED, ENH_PRIOR_FITTED } EnhRobustPrior;
+
+/* The method. It may change while running. Start from enh_params_init(). */
+typedef struct {
+  EnhEstimator estimator;
+  EnhNoiseEstimator noise_estimator;
+  EnhSnrEstimator snr_estimator;
+  bool link_channels;  /* all channels get one gain */
+  double smoothing;    /* decision-directed weight per 10 ms, 0 to 0.999 */
+  double snr_floor_db; /* -80 to 0 */
+
+  double alpha, beta, eta, exponent; /* -20 to 20, or ENH_UNSET */
+  EnhMode alpha_mode, beta_mode;
+  double auditory_alpha_low, auditory_alpha_high; /* up to 2 kHz, and from 8 kHz */
+  double auditory_beta_low, auditory_beta_high;   /* at 0 Hz, and from 8 kHz */
+
+  double multidim_blend;    /* 0 is the lower bound, 1 the upper */
+  double multidim_coupling; /* 0 to 1, scales the correlation between bins; the thesis has 1 */
+  bool multidim_voicing;
+  bool multidim_complex; /* the complex MMSE estimate, in place of an amplitude */
+
+  unsigned robust_frames; /* Q, also for spectral subtraction */
+  EnhRobustPrior robust_prior;
+  double robust_mean_db;      /* fixed prior: relative to the noise, -60 to 30 */
+  double robust_level_db;     /* fitted prior: from enh_fit_speech_prior(), -160 to 40 */
+  double robust_deviation_db; /* 5 to 30 */
+
+  const void *profile; /* from enh_save_profile(), copied; NULL keeps the handle's profile */
+  size_t profile_size;
+} EnhParams;
+
+/* What may change at every hop at no cost. Start from enh_controls_init(). */
+typedef struct {
+  double max_attenuation_db; /* 0 returns the input; INFINITY also allows gains above 1 */
+  bool bypass;               /* crossfade to the equally delayed input */
+  bool residual;             /* output what was removed */
+  bool learn_noise;          /* average the input into the profile; each stretch starts afresh */
+} EnhControls;
+
+/* Powers are mean squares, with full scale 1. */
+typedef struct {
+  double input_power, output_power, noise_power;
+  double speech_probability;
+} EnhLevels;
+
+typedef enum {
+  ENH_RESET_SIGNAL, /* drop held audio, keep the estimates */
+  ENH_RESET_ALL,    /* keep only the settings and the profile */
+} EnhReset;
+
+ENH_API void enh_config_init(EnhConfig *config, unsigned rate, unsigned channels);
+ENH_API void enh_params_init(EnhParams *params);
+ENH_API void enh_controls_init(EnhControls *controls);
+
+/* Returns what enh_create() would for these settings, memory allowing. */
+ENH_API EnhStatus enh_check(const EnhConfig *config, const EnhParams *params, EnhError *error);
+/* The stage that runs for these settings: decision-directed where the model cannot serve. */
+ENH_API EnhSnrEstimator enh_active_snr_estimator(const EnhConfig *config, const EnhParams *params);
+/* The latency at any rate is at most this. */
+ENH_API double enh_nominal_latency_ms(const EnhConfig *config);
+
+/* params may be NULL for the defaults. On failure *out is NULL. */
+ENH_API EnhStatus enh_create(const EnhConfig *config, const EnhParams *params, Enh **out,
+                             EnhError *error);
+ENH_API void enh_destroy(Enh *enh); /* accepts NULL */
+
+/* Prepares tables in the calling thread; they take over at the next hop. Not real-time, but it
+ * never blocks the thread that processes. A refusal changes nothing. */
+ENH_API EnhStatus enh_set_params(Enh *enh, const EnhParams *params, EnhError *error);
+
+/* All of the following that take a handle are real-time. */
+
+/* ENH_ERR_ARGUMENT for a negative or NaN attenuation. */
+ENH_API EnhStatus enh_set_controls(Enh *enh, const EnhControls *controls);
+/* Also resets as ENH_RESET_SIGNAL does. ENH_ERR_ARGUMENT if there is no such format. */
+ENH_API EnhStatus enh_set_format(Enh *enh, EnhFormat format);
+
+/* Processes any number of samples per channel; out lags in by enh_latency(). in may equal out.
+ * NULL input is silence, which flushes held audio and leaves the estimates alone. Samples that
+ * are not finite, or beyond 2^24, count as zero. */
+ENH_API void enh_process(Enh *enh, const void *in, void *out, size_t samples);
+/* The same for whole hops, where out lags in by only enh_latency() - enh_hop(). Between resets,
+ * use one of the two. */
+ENH_API void enh_process_hops(Enh *enh, const void *in, void *out, size_t hops);
+ENH_API void enh_reset(Enh *enh, EnhReset what);
+
+ENH_API size_t enh_hop(const Enh *enh);
+ENH_API size_t enh_latency(const Enh *enh);
+ENH_API const char *enh_isa_name(const Enh *enh);
+/* Of the last hop, averaged over the channels. */
+ENH_API void enh_get_levels(const Enh *enh, EnhLevels *levels);
+
+/* Returns the size of the profile file, and writes it if it fits. 0: there is no profile. */
+ENH_API size_t enh_save_profile(const Enh *enh, void *bytes, size_t capacity);
+ENH_API bool enh_has_profile(const Enh *enh);
+
+/* For experiments. Bins are evenly spaced from 0 Hz to half the rate, and scaled so that white
+ * noise of variance 1 has power 1 in each. */
+ENH_API size_t enh_bins(const Enh *enh);
+/* The last hop's applied gains; NULL if there is no such channel. */
+ENH_API const float *enh_gains(const Enh *enh, unsigned channel);
+/* Makes enh_bins() known powers the profile. ENH_ERR_ARGUMENT if one is negative or not finite. */
+ENH_API EnhStatus enh_set_noise(Enh *enh, const float *power);
+
+/* The GWSA gain in double precision; NaN outside its domain. */
+ENH_API double enh_gwsa_gain(double alpha, double beta, double eta, double xi, double gamma);
+/* Fits robust_level_db and robust_deviation_db to clean mono speech at its usual level. */
+ENH_API EnhStatus enh_fit_speech_prior(const float *speech, size_t samples, unsigned rate,
+                                       EnhParams *params, EnhError *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,124 @@
+#include "gain/curve.h"
+
+#include <math.h>
+
+#include "gain/fit.h"
+#include "support/error.h"
+#include "support/shared.h"
+
+/* With adaptive beta, neighbouring bins share an auditory alpha, or the table would be huge. */
+#define ADAPTIVE_ALPHA_STEP_HZ 500.0
+
+typedef struct {
+  EnhExponentPlan exponents;
+  double bin_hz;
+  size_t padded;
+} Key;
+
+static void destroy(void *table) {
+  EnhCurve *curve = table;
+  free(curve->fits);
+  free(curve->table);
+  free(curve->start);
+  free(curve);
+}
+
+static EnhExponents exponents_of(const Key *key, size_t bin) {
+  double hz = (double)bin * key->bin_hz;
+  if (key->exponents.adaptive_beta)
+    hz = round(hz / ADAPTIVE_ALPHA_STEP_HZ) * ADAPTIVE_ALPHA_STEP_HZ;
+  return enh_exponents_at(&key->exponents, hz);
+}
+
+static bool starts_new_curve(const Key *key, size_t bin) {
+  if (bin == 0)
+    return true;
+  const EnhExponents a = exponents_of(key, bin - 1), b = exponents_of(key, bin);
+  return a.alpha != b.alpha || a.beta != b.beta;
+}
+
+static bool fit_all(EnhCurve *curve, const Key *key) {
+  EnhFit fit;
+  enh_fit_init(&fit);
+  for (size_t k = 0; k < curve->blocks * ENH_BLOCK; k++) {
+    if (starts_new_curve(key, k)) {
+      const EnhGwsa gwsa = enh_gwsa(exponents_of(key, k));
+      if (!enh_fit(&fit, &gwsa))
+        return false;
+    }
+    for (int term = 0; term < ENH_FIT_TERMS; term++)
+      curve->fits[k / ENH_BLOCK][term][k % ENH_BLOCK] = (float)fit.terms[term];
+  }
+  return true;
+}
+
+static void fill_row(float *row, EnhExponents exponents) {
+  const int steps = 1 << ENH_CURVE_STEP_BITS;
+  const EnhGwsa gwsa = enh_gwsa(exponents);
+  for (int i = 0; i < ENH_CURVE_POINTS; i++) {
+    const double v = ldexp(1 + (double)(i % steps) / steps, i / steps - ENH_CURVE_OCTAVES_BELOW_1);
+    row[i] = (float)fmax(enh_gwsa_log_power(&gwsa, v) / M_LN2 - log2(v + 4), -200);
+  }
+}
+
+static EnhStatus tabulate(EnhCurve *curve, const Key *key, EnhError *error) {
+  const size_t betas = key->exponents.adaptive_beta ? ENH_ADAPTIVE_BETA_STEPS + 1 : 1;
+  size_t rows = 0;
+  for (size_t k = 0; k < key->padded; k++)
+    rows += starts_new_curve(key, k) ? betas : 0;
+  curve->table = enh_allocate(rows * ENH_CURVE_POINTS * sizeof(float));
+  curve->start = enh_allocate(key->padded * sizeof(int32_t));
+  if (!curve->table || !curve->start)
+    return enh_out_of_memory(error);
+  rows = 0;
+  for (size_t k = 0; k < key->padded; k++) {
+    for (size_t step = 0; step < betas && starts_new_curve(key, k); step++) {
+      EnhExponents exponents = exponents_of(key, k);
+      if (key->exponents.adaptive_beta)
+        exponents.beta = (double)step / ENH_ADAPTIVE_BETA_STEPS;
+      const EnhStatus status = enh_check_one_set(&key->exponents, exponents, error);
+      if (status != ENH_OK)
+        return status;
+      fill_row(curve->table + rows++ * ENH_CURVE_POINTS, exponents);
+    }
+    curve->start[k] = (int32_t)((rows - betas) * ENH_CURVE_POINTS);
+  }
+  return ENH_OK;
+}
+
+static EnhStatus fill(EnhCurve *curve, const Key *key, EnhError *error) {
+  if (!key->exponents.adaptive_beta) {
+    size_t last_change = key->padded - 1;
+    while (!starts_new_curve(key, last_change))
+      last_change--;
+    curve->blocks = enh_padded(last_change) / ENH_BLOCK + 1;
+    curve->fits = enh_allocate(curve->blocks * sizeof *curve->fits);
+    if (!curve->fits)
+      return enh_out_of_memory(error);
+    if (fit_all(curve, key))
+      return ENH_OK;
+    free(curve->fits);
+    curve->fits = NULL;
+  }
+  return tabulate(curve, key, error);
+}
+
+static EnhStatus build(const void *key, size_t key_size, void **table, EnhError *error) {
+  (void)key_size;
+  EnhCurve *curve = calloc(1, sizeof *curve);
+  if (!curve)
+    return enh_out_of_memory(error);
+  const EnhStatus status = fill(curve, key, error);
+  if (status == ENH_OK)
+    *table = curve;
+  else
+    destroy(curve);
+  return status;
+}
+
+const EnhCurve *enh_curve_acquire(const EnhExponentPlan *exponents, const EnhFraming *framing,
+                                  EnhStatus *status, EnhError *error) {
+  static const EnhTableKind kind = {build, destroy};
+  const Key key = {*exponents, enh_bin_hz(framing), framing->padded};
+  return enh_shared_acquire(&kind, &key, sizeof key, status, error);
+}

@@ -1,0 +1,61 @@
+/* What a caller may read from a handle, and its noise profile. Real-time. */
+#include <math.h>
+
+#include "handle.h"
+#include "noise/profile.h"
+
+#define SPEECH_BAND_HZ 4000
+/* The share of that band's power that the rule keeps when speech is as likely as not. */
+#define EVEN_ODDS_SHARE 0.12
+
+size_t enh_bins(const Enh *enh) { return enh->plan->stft.framing.bins; }
+
+const float *enh_gains(const Enh *enh, unsigned channel) {
+  if (channel >= enh->config.channels)
+    return NULL;
+  return enh->tracks[enh->plan->params.link_channels ? 0 : channel].bins.applied;
+}
+
+void enh_get_levels(const Enh *enh, EnhLevels *levels) {
+  const EnhFraming *f = &enh->plan->stft.framing;
+  const EnhSpectrumKernels *kernels = enh->kernels->spectrum;
+  const size_t tracks = enh_track_count(enh), low = enh_bins_up_to(f, SPEECH_BAND_HZ);
+  const double share = 2 / (double)(f->size * tracks);
+  *levels = (EnhLevels){0};
+  for (size_t t = 0; t < tracks; t++) {
+    const EnhBins *b = &enh->tracks[t].bins;
+    /* The end bins stand for half as much of the spectrum as the others. */
+    double input = 0, output = 0, noise = 0, low_input = 0;
+    for (size_t k = 0; k < f->bins; k++) {
+      const double weight = k == 0 || k == f->bins - 1 ? 0.5 : 1;
+      input += weight * b->power[k];
+      output += weight * b->power[k] * b->applied[k] * b->applied[k];
+      noise += weight * b->noise[k];
+      low_input += k < low ? b->power[k] : 0;
+    }
+    const double kept =
+        kernels->filtered_power(b->gain, b->power, low) / (low_input + ENH_TINY_POWER);
+    const double odds = pow(kept / EVEN_ODDS_SHARE, 3);
+    levels->input_power += share * input;
+    levels->output_power += share * (enh->controls.bypass ? input : output);
+    levels->noise_power += share * noise;
+    levels->speech_probability += odds / (1 + odds) / (double)tracks;
+  }
+}
+
+bool enh_has_profile(const Enh *enh) { return enh->has_profile; }
+
+size_t enh_save_profile(const Enh *enh, void *bytes, size_t capacity) {
+  return enh->has_profile
+             ? enh_profile_write(&enh->plan->stft.framing, enh->profile, bytes, capacity)
+             : 0;
+}
+
+EnhStatus enh_set_noise(Enh *enh, const float *power) {
+  for (size_t k = 0; k < enh_bins(enh); k++)
+    if (!(power[k] >= 0 && power[k] <= ENH_MAX_PROFILE_POWER))
+      return ENH_ERR_ARGUMENT;
+  enh_copy(enh->profile, power, enh_bins(enh));
+  enh->has_profile = true;
+  return ENH_OK;
+}

@@ -1,0 +1,77 @@
+/* Kernels that estimate the noise and the SNRs. */
+#include "kernels/kernels.h"
+#include "kernels/vmath.h"
+
+#define SPEECH_SNR 31.6228f /* the 15 dB assumed where speech is present */
+#define STUCK_PRESENCE 0.99f
+
+INLINE vf posterior_snr(vf power, vf noise) {
+  return vmin(power / (noise + ENH_TINY_POWER), splat(ENH_MAX_SNR));
+}
+
+static void track_noise(const EnhBins *bins, EnhTrackerRates rates, size_t count) {
+  const EnhBins b = *bins;
+  for (size_t k = 0; k < count; k += LANES) {
+    const vf power = load(b.power + k), noise = load(b.noise + k);
+    const vf exponent = posterior_snr(power, noise) * (-LOG2_E * SPEECH_SNR / (1 + SPEECH_SNR));
+    const vf odds = (1 + SPEECH_SNR) * vexp2(vmax(exponent, splat(-60)));
+    vf absent = odds / (1 + odds);
+    const vf presence = mix(load(b.presence + k), 1 - absent, splat(rates.presence));
+    absent = choose(presence > STUCK_PRESENCE, vmax(absent, splat(1 - STUCK_PRESENCE)), absent);
+    store(b.presence + k, presence);
+    store(b.noise + k, mix(noise, power, absent * rates.noise));
+
+    const vf smoothed = mix(load(b.smoothed + k), power, splat(rates.smoothed));
+    store(b.smoothed + k, smoothed);
+    store(b.minimum + k, vmin(load(b.minimum + k), smoothed));
+  }
+}
+
+static void lift_noise(const EnhBins *bins, size_t count) {
+  const EnhBins b = *bins;
+  for (size_t k = 0; k < count; k += LANES) {
+    const vf minimum = load(b.minimum + k);
+    store(b.noise + k, vmax(load(b.noise + k), vmin(minimum, load(b.last_minimum + k))));
+    store(b.last_minimum + k, minimum);
+    store(b.minimum + k, load(b.smoothed + k));
+  }
+}
+
+static float log_likelihood_ratio(const EnhBins *bins, size_t count) {
+  vf sum = {0};
+  for (size_t k = 0; k < count; k += LANES) {
+    const vf xi = load(bins->xi + k);
+    const vf gamma = posterior_snr(load(bins->power + k), load(bins->noise + k));
+    sum += gamma * xi / (1 + xi) - LN_2 * vlog2(1 + xi);
+  }
+  return sum_lanes(sum) / (float)count;
+}
+
+static void decision_directed(const EnhBins *bins, float smoothing, float floor, size_t count) {
+  const EnhBins b = *bins;
+  for (size_t k = 0; k < count; k += LANES) {
+    const vf gamma = posterior_snr(load(b.power + k), load(b.noise + k));
+    const vf xi = smoothing * load(b.clean + k) + (1 - smoothing) * vmax(gamma - 1, splat(0));
+    store(b.gamma + k, gamma);
+    store(b.xi + k, clamp(xi, floor, ENH_MAX_SNR));
+  }
+}
+
+static float subtract_amplitude(float *to, const EnhBins *bins, size_t count) {
+  vf sum = {0}, noise = {0};
+  for (size_t k = 0; k < count; k += LANES) {
+    const vf excess = vmax(vsqrt(load(bins->power + k)) - vsqrt(load(bins->noise + k)), splat(0));
+    store(to + k, excess * excess);
+    sum += excess * excess;
+    noise += load(bins->noise + k);
+  }
+  return sum_lanes(sum) / (sum_lanes(noise) + ENH_TINY_POWER);
+}
+
+const EnhEstimateKernels FOR_ISA(enh_estimate_kernels) = {
+    .track_noise = track_noise,
+    .lift_noise = lift_noise,
+    .log_likelihood_ratio = log_likelihood_ratio,
+    .decision_directed = decision_directed,
+    .subtract_amplitude = subtract_amplitude,
+};

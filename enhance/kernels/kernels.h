@@ -1,0 +1,131 @@
+/* Every loop that runs per sample or per bin. The sources here are built once per instruction set.
+ * Counts of bins are multiples of ENH_BLOCK; arrays of samples have ENH_BLOCK floats of slack. */
+#pragma once
+
+#include <stdint.h>
+
+#include "enhance.h"
+#include "kernels/network.h"
+#include "support/memory.h"
+
+/* About -200 dB: it keeps ratios finite, and is far below any recording. */
+#define ENH_TINY_POWER 1e-20f
+#define ENH_MAX_SNR 1e12f
+
+typedef struct {
+  float *re, *im;
+} EnhSpectrum;
+
+/* A linear change in the shares of enhanced and original signal, over one hop. */
+typedef struct {
+  float wet, wet_step, dry, dry_step;
+} EnhFade;
+
+typedef struct {
+  /* One channel out of interleaved audio, made finite. Returns whether any of it is not zero. */
+  bool (*read[2])(float *to, const void *from, size_t stride, size_t count);
+  void (*write[2])(void *to, const float *from, size_t stride, size_t count);
+  void (*multiply)(float *to, const float *a, const float *b, size_t count);
+  /* Moves sum on by one hop, and adds the windowed frame. */
+  void (*overlap_add)(float *sum, const float *frame, const float *window, size_t hop,
+                      size_t count);
+  void (*fade)(float *to, const float *wet, const float *dry, EnhFade fade, size_t count);
+} EnhSampleKernels;
+
+typedef struct {
+  /* Between a real signal's spectrum and the complex transform, of size half, of its sample pairs.
+   */
+  void (*split)(EnhSpectrum to, const float *packed, EnhSpectrum twiddle, size_t half);
+  void (*merge)(float *packed, EnhSpectrum from, const float *gain, EnhSpectrum twiddle,
+                size_t half);
+  /* power = keep * power + share * |spectrum|^2 */
+  void (*add_power)(float *power, EnhSpectrum spectrum, float keep, float share, size_t bins);
+  void (*approach)(float *average, const float *value, float share, size_t bins);
+  void (*limit)(float *to, const float *from, float low, float high, size_t bins);
+  float (*dot)(const float *a, const float *b, size_t bins);
+  /* The sum of gain^2 * power. */
+  float (*filtered_power)(const float *gain, const float *power, size_t bins);
+} EnhSpectrumKernels;
+
+/* The estimates for one group of channels that share a gain. Each array has a value per bin. */
+typedef struct {
+  float *power, *noise;
+  float *presence, *smoothed, *minimum, *last_minimum; /* the noise tracker's memory */
+  float *gamma, *xi;                                   /* a posteriori and a priori SNR */
+  float *clean;                                        /* estimated speech power over noise power */
+  float *gain;                                         /* as the rule gave it */
+  float *applied;                                      /* within the attenuation limit */
+} EnhBins;
+
+/* The share of each hop in the tracker's three averages. */
+typedef struct {
+  float noise, presence, smoothed;
+} EnhTrackerRates;
+
+typedef struct {
+  void (*track_noise)(const EnhBins *bins, EnhTrackerRates rates, size_t count);
+  /* Lifts the noise to the least power of the last two windows, and starts a new window. */
+  void (*lift_noise)(const EnhBins *bins, size_t count);
+  float (*log_likelihood_ratio)(const EnhBins *bins, size_t count);
+  void (*decision_directed)(const EnhBins *bins, float smoothing, float floor, size_t count);
+  /* Stores max(|Y| - sqrt(noise), 0)^2, and returns its sum over the noise's. */
+  float (*subtract_amplitude)(float *to, const EnhBins *bins, size_t count);
+} EnhEstimateKernels;
+
+enum { ENH_FIT_DEGREE = 5, ENH_FIT_TERMS = 2 * ENH_FIT_DEGREE + 1 };
+/* For each block of bins, numerator terms 0 to 5 and then denominator terms 1 to 5. */
+typedef float EnhFitBlock[ENH_FIT_TERMS][ENH_BLOCK];
+
+/* A curve's table holds log2(P / (v + 4)), evenly spaced within each octave of v. */
+enum {
+  ENH_CURVE_OCTAVES_BELOW_1 = 20,
+  ENH_CURVE_OCTAVES = 40,
+  ENH_CURVE_STEP_BITS = 4,
+  ENH_CURVE_POINTS = (ENH_CURVE_OCTAVES << ENH_CURVE_STEP_BITS) + 2,
+};
+
+/* A robust table's row is even in gbar / (gbar + 3). A cell holds the square roots of the gains at
+ * its two ends, in 16 bits each, so that one load serves a bin. */
+enum { ENH_ROBUST_CELLS = 256, ENH_ROBUST_KNEE = 3 };
+enum { ENH_ROBUST_LOWEST_DB = -45, ENH_ROBUST_ROWS = 72, ENH_ROBUST_MARGIN = ENH_BLOCK };
+
+typedef struct {
+  float smoothing, delta, blend, floor;
+  bool complex_output;
+  const float *diagonal;     /* of the noisy correlation matrix */
+  float *share, *last_power; /* scratch */
+  size_t last_bin;
+} EnhMultidimFrame;
+
+typedef struct {
+  void (*wiener)(const EnhBins *bins, size_t count);
+  /* The last block serves all bins above it. */
+  void (*fitted)(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, size_t count);
+  /* start is where each bin's row begins. */
+  void (*tabulated)(const EnhBins *bins, const float *table, const int32_t *start, size_t count);
+  /* The mean of the frames, which lie count apart, over the noise. */
+  void (*mean_snr)(float *to, const float *frames, size_t frame_count, const float *noise,
+                   size_t count);
+  void (*subtraction)(const EnhBins *bins, const float *mean_snr, size_t count);
+  void (*robust)(const EnhBins *bins, const float *mean_snr, const uint32_t *table,
+                 const int32_t *start, size_t count);
+  /* The row for each bin's prior. average and scratch have ENH_ROBUST_MARGIN on both sides. */
+  void (*tracked_rows)(int32_t *start, float *average, const float *noise, float *scratch,
+                       size_t bins);
+  void (*fitted_rows)(int32_t *start, const float *noise, float level_db, size_t count);
+  /* previous holds the last output of each channel, and is updated. */
+  void (*multidim)(const EnhBins *bins, const EnhMultidimFrame *frame, const EnhSpectrum *noisy,
+                   float *previous, size_t channels, size_t count);
+} EnhGainKernels;
+
+typedef struct {
+  const char *name;
+  const EnhSampleKernels *samples;
+  const EnhSpectrumKernels *spectrum;
+  const EnhEstimateKernels *estimate;
+  const EnhGainKernels *gain;
+  const EnhNetworkKernels *network;
+} EnhKernels;
+
+/* The widest set that both the limit and the CPU allow. */
+const EnhKernels *enh_select_kernels(EnhIsa limit);

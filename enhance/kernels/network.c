@@ -1,0 +1,281 @@
+/* One frame of the network, from spectrum to a priori SNR. */
+#include "kernels/kernels.h"
+#include "kernels/vmath.h"
+
+enum { PER_BLOCK = ENH_BLOCK / LANES };
+
+/* Four channels of each band in one word, between margins for the convolutions. */
+typedef struct {
+  _Alignas(64) int32_t below[ENH_BLOCK];
+  int32_t bands[ENH_BANDS];
+  int32_t above[1];
+} Plane;
+
+/* Multiplies several vectors, which lie stride apart, by one matrix. */
+INLINE void banded(float *to, const EnhBanded *matrix, const float *from, size_t outputs,
+                   int vectors, size_t stride) {
+  const float *weights = matrix->weights;
+  for (size_t block = 0; block < outputs / ENH_BLOCK; block++) {
+    /* Alternating between sums hides the latency of each addition. */
+    enum { SUMS = 4 };
+    const int ways = SUMS / vectors;
+    vf sums[SUMS][PER_BLOCK] = {0};
+    const float *input = from + matrix->runs[block].first;
+    for (size_t i = 0; i < matrix->runs[block].count; i += ways, weights += ways * ENH_BLOCK) {
+      UNROLL
+      for (int sum = 0; sum < SUMS; sum++) {
+        UNROLL
+        for (int part = 0; part < PER_BLOCK; part++)
+          sums[sum][part] += input[sum / ways * stride + i + sum % ways] *
+                             load(weights + sum % ways * ENH_BLOCK + part * LANES);
+      }
+    }
+    UNROLL
+    for (int part = 0; part < PER_BLOCK; part++) {
+      UNROLL
+      for (int vector = 0; vector < vectors; vector++) {
+        vf total = sums[vector * ways][part];
+        UNROLL
+        for (int way = 1; way < ways; way++)
+          total += sums[vector * ways + way][part];
+        store(to + vector * outputs + block * ENH_BLOCK + part * LANES, total);
+      }
+    }
+  }
+}
+
+static void add_phase(EnhPhaseProducts products, const EnhBands *bands, const float *re,
+                      const float *im, float *earlier, float share) {
+  for (size_t k = 0; k < ENH_PHASE_BINS; k += LANES) {
+    const vcomplex now = {load(re + k), load(im + k)};
+    const vcomplex others[2] = {{load(re + k + 1), -load(im + k + 1)},
+                                {load(earlier + k), load(earlier + ENH_PHASE_BINS + k)}};
+    const vcomplex sides[2] = {{now.re, -now.im}, now};
+    const vcomplex turns[2] = {{splat(bands->centre_re), splat(bands->centre_im)},
+                               {load(bands->advance_re + k), load(bands->advance_im + k)}};
+    UNROLL
+    for (int i = 0; i < 2; i++) {
+      const vf z_re = share * (sides[i].re * others[i].re + sides[i].im * others[i].im);
+      const vf z_im = share * (sides[i].im * others[i].re - sides[i].re * others[i].im);
+      store(products[2 * i] + k,
+            load(products[2 * i] + k) + z_re * turns[i].re - z_im * turns[i].im);
+      store(products[2 * i + 1] + k,
+            load(products[2 * i + 1] + k) + z_re * turns[i].im + z_im * turns[i].re);
+    }
+    store(earlier + k, now.re);
+    store(earlier + ENH_PHASE_BINS + k, now.im);
+  }
+}
+
+INLINE vi to_byte(vf value, float steps, float zero) {
+  return to_int(clamp(value * steps + (zero + 0.5f), 0, 255));
+}
+
+INLINE vi pack(const vf channels[4], float steps, float zero) {
+  vu word = {0};
+  UNROLL
+  for (int channel = 0; channel < 4; channel++)
+    word |= (vu)to_byte(channels[channel], steps, zero) << 8 * channel;
+  return (vi)word;
+}
+
+INLINE void store_bytes(uint8_t *to, vf value, float steps) {
+  const vbytes bytes = narrow_to_bytes(to_byte(value, steps, ENH_SIGNED_ZERO));
+  memcpy(to, &bytes, sizeof bytes);
+}
+
+INLINE void set_margins(Plane *planes, int count, uint8_t zero) {
+  for (int i = 0; i < count; i++)
+    planes[i].below[ENH_BLOCK - 1] = planes[i].above[0] = (int32_t)(zero * 0x01010101U);
+}
+
+/* Log power against four references that all move with the input level. Floors power in place. */
+INLINE void level_features(Plane *plane, EnhNetworkState *state, float *power) {
+  vf total = {0}, low_total = {0};
+  for (int b = 0; b < ENH_BANDS; b += LANES)
+    total += load(power + b);
+  const float least = 1e-7f / (float)ENH_BANDS * sum_lanes(total) + 1e-30f;
+  float log_power[ENH_BANDS];
+  for (int b = 0; b < ENH_BANDS; b += LANES) {
+    store(power + b, load(power + b) + least);
+    store(log_power + b, LN_2 * vlog2(load(power + b)));
+    if (b < ENH_LEVEL_BANDS)
+      low_total += load(log_power + b);
+  }
+  if (state->frames == 0) {
+    enh_copy(state->last, log_power, ENH_BANDS);
+    enh_copy(state->recent, log_power, ENH_BANDS);
+  }
+  const float frames = state->frames += 1; /* stops at 2^24, long after it matters */
+  const vf early = vmin(splat(3 / frames), splat(1)), settling = early * early;
+  const float level_share = frames < 199 ? 2 / (frames + 1) : 0.01f;
+  state->level += (sum_lanes(low_total) / (float)ENH_LEVEL_BANDS - state->level) * level_share;
+
+  for (int b = 0; b < ENH_BANDS; b += LANES) {
+    const vf now = load(log_power + b), before = load(state->recent + b);
+    const vf recent = mix(before, now, vmax(settling, splat(0.2f)));
+    vf floor = load(state->floor + b);
+    floor = mix(floor, recent, vmax(settling, choose(recent < floor, splat(0.1f), splat(0.006f))));
+    const vf features[4] = {(now - state->level) * (1.0f / 3), (now - floor) * (1.0f / 3),
+                            (now - load(state->last + b)) / 2, (now - before) / 2};
+    store_int(plane->bands + b, pack(features, ENH_FEATURE_STEPS, ENH_SIGNED_ZERO));
+    store(state->last + b, now);
+    store(state->recent + b, recent);
+    store(state->floor + b, floor);
+  }
+}
+
+INLINE void phase_features(Plane *plane, const EnhBands *bands, const float *power,
+                           EnhPhaseProducts products) {
+  float means[4][ENH_PHASE_BANDS];
+  banded(means[0], &bands->to_bands, products[0], ENH_PHASE_BANDS, 4, ENH_PHASE_BINS);
+  for (int b = 0; b < ENH_BANDS; b += LANES) {
+    vf features[4] = {0};
+    for (int i = 0; i < 4 && b < ENH_PHASE_BANDS; i += 2) {
+      const vf inverse = 1 / load(power + b), re = load(means[i] + b) * inverse,
+               im = load(means[i + 1] + b) * inverse;
+      const vf scale = 2 / vsqrt(1 + norm(re, im));
+      features[i] = re * scale;
+      features[i + 1] = im * scale;
+    }
+    store_int(plane->bands + b, pack(features, ENH_FEATURE_STEPS, ENH_SIGNED_ZERO));
+  }
+}
+
+enum { CONVOLUTION_TILE = LANES == 16 ? 16 : 8 };
+
+/* CONVOLUTION_TILE output channels, from the first given, of one vector of bands. */
+INLINE void convolve(vf *to, const EnhLayer *layer, const Plane *planes, int plane_count, int band,
+                     int first) {
+  vi sums[CONVOLUTION_TILE] = {0};
+  const int8_t *weights = layer->weights + 4 * first;
+  for (int tap = 0; tap < ENH_TAPS; tap++) {
+    for (int plane = 0; plane < plane_count; plane++, weights += 4 * ENH_CHANNELS) {
+      const vi bytes = load_int((const int32_t *)&planes[plane] + ENH_BLOCK + band + tap - 1);
+      UNROLL
+      for (int out = 0; out < CONVOLUTION_TILE; out++)
+        sums[out] = dot_quads(sums[out], bytes, splat_quad(weights + 4 * out));
+    }
+  }
+  UNROLL
+  for (int out = 0; out < CONVOLUTION_TILE; out++)
+    to[out] = to_float(sums[out]) * layer->scale[first + out] + layer->bias[first + out];
+}
+
+/* Adds the layer's outputs to what is there. */
+INLINE void dense(float *to, const EnhLayer *layer, const void *bytes, int inputs, int tiles,
+                  int tile) {
+  const int8_t *weights = layer->weights;
+  for (int first = 0; first < tiles * tile; first += tile) {
+    vi sums[(ENH_WIDTH > ENH_BANDS ? ENH_WIDTH : ENH_BANDS) / LANES] = {0};
+    for (int input = 0; input < inputs; input += 4, weights += 4 * tile) {
+      const vi quad = splat_quad((const uint8_t *)bytes + input);
+      UNROLL
+      for (int i = 0; i < tile / LANES; i++)
+        sums[i] = dot_quads(sums[i], quad, load_int(weights + 4 * LANES * i));
+    }
+    UNROLL
+    for (int i = 0; i < tile / LANES; i++) {
+      const int out = first + i * LANES;
+      store(to + out, load(to + out) + to_float(sums[i]) * load(layer->scale + out) +
+                          load(layer->bias + out));
+    }
+  }
+}
+
+/* One LSTM step. bytes is the input, and is replaced by the output. */
+INLINE void recur(uint8_t *bytes, const EnhModel *model, EnhNetworkState *state, int layer) {
+  float *hidden = state->hidden[layer], *cell = state->cell[layer];
+  _Alignas(64) uint8_t hidden_bytes[ENH_WIDTH];
+  _Alignas(64) float gates[ENH_GATES][ENH_WIDTH] = {0};
+  for (int i = 0; i < ENH_WIDTH; i += LANES)
+    store_bytes(hidden_bytes + i, load(hidden + i), ENH_HIDDEN_STEPS);
+  dense(gates[0], &model->input[layer], bytes, ENH_WIDTH, ENH_GATES, ENH_WIDTH);
+  dense(gates[0], &model->recurrent[layer], hidden_bytes, ENH_WIDTH, ENH_GATES, ENH_WIDTH);
+  for (int i = 0; i < ENH_WIDTH; i += LANES) {
+    const vf kept = sigmoid(load(gates[1] + i)) * load(cell + i);
+    /* The limit keeps a cell that never forgets from drifting for hours. */
+    store(cell + i,
+          clamp(kept + sigmoid(load(gates[0] + i)) * vtanh(load(gates[2] + i)), -100, 100));
+  }
+  for (int i = 0; i < ENH_WIDTH; i += LANES) {
+    store(hidden + i, sigmoid(load(gates[3] + i)) * vtanh(load(cell + i)));
+    store_bytes(bytes + i, load(hidden + i), ENH_HIDDEN_STEPS);
+  }
+}
+
+/* From the first channels of every band to a context for every band. */
+INLINE void core(float context[ENH_CONTEXT][ENH_BANDS], const EnhModel *model,
+                 EnhNetworkState *state, const Plane *overview) {
+  _Alignas(64) uint8_t bytes[ENH_WIDTH];
+  _Alignas(64) float mixed[ENH_WIDTH] = {0};
+  dense(mixed, &model->gather, overview->bands, ENH_BANDS * ENH_CONTEXT, 1, ENH_WIDTH);
+  for (int i = 0; i < ENH_WIDTH; i += LANES)
+    store_bytes(bytes + i, vtanh(load(mixed + i)), ENH_HIDDEN_STEPS);
+  for (int layer = 0; layer < ENH_RECURRENT_LAYERS; layer++)
+    recur(bytes, model, state, layer);
+  for (int i = 0; i < ENH_WIDTH; i += LANES)
+    store_bytes(bytes + i, load(state->hidden[0] + i) + load(state->hidden[1] + i),
+                ENH_SUMMARY_STEPS);
+  dense(context[0], &model->scatter, bytes, ENH_WIDTH, ENH_CONTEXT, ENH_BANDS);
+}
+
+static void infer(float *wiener, const EnhModel *model, const EnhBands *bands,
+                  EnhNetworkState *state, const float *power, EnhPhaseProducts products) {
+  _Alignas(64) float band_power[ENH_BANDS];
+  Plane features[ENH_FEATURES / 4], local[ENH_CHANNELS / 4];
+  set_margins(features, ENH_FEATURES / 4, ENH_SIGNED_ZERO);
+  set_margins(local, ENH_CHANNELS / 4, 0);
+  banded(band_power, &bands->to_bands, power, ENH_BANDS, 1, 0);
+  level_features(&features[0], state, band_power);
+  phase_features(&features[1], bands, band_power, products);
+
+  vf channels[CONVOLUTION_TILE];
+  for (int b = 0; b < ENH_BANDS; b += LANES) {
+    for (int first = 0; first < ENH_CHANNELS; first += CONVOLUTION_TILE) {
+      convolve(channels, &model->encode, features, ENH_FEATURES / 4, b, first);
+      UNROLL
+      for (int i = 0; i < CONVOLUTION_TILE; i += 4)
+        store_int(local[(first + i) / 4].bands + b, pack(channels + i, ENH_RECTIFIED_STEPS, 0));
+    }
+  }
+
+  _Alignas(64) float context[ENH_CONTEXT][ENH_BANDS] = {0};
+  core(context, model, state, &local[0]);
+  for (int b = 0; b < ENH_BANDS; b += LANES) {
+    UNROLL
+    for (int i = 0; i < ENH_CONTEXT; i++)
+      channels[i] = load(context[i] + b) + 2;
+    store_int(local[0].bands + b, pack(channels, ENH_RECTIFIED_STEPS, 0));
+  }
+
+  for (int b = 0; b < ENH_BANDS; b += LANES) {
+    vf sum = load(context[0] + b);
+    for (int first = 0; first < ENH_CHANNELS; first += CONVOLUTION_TILE) {
+      convolve(channels, &model->decode, local, ENH_CHANNELS / 4, b, first);
+      UNROLL
+      for (int i = 0; i < CONVOLUTION_TILE; i++)
+        sum += vmax(channels[i], splat(0)) * model->refine[first + i];
+    }
+    store(wiener + b, sigmoid(clamp(3 * sum, -30, 11)));
+  }
+}
+
+static void spread(float *xi, float *gamma, const EnhBands *bands, const float *wiener, float floor,
+                   float ceiling, size_t count) {
+  const size_t covered = bands->bins;
+  banded(xi, &bands->to_bins, wiener, covered, 1, 0);
+  for (size_t k = 0; k < covered; k += LANES) {
+    const vf snr = vmax(load(xi + k) / (1 - load(xi + k)), splat(floor));
+    store(xi + k, snr);
+    store(gamma + k, 1 + snr);
+  }
+  for (size_t k = covered; k < count; k += LANES)
+    store(xi + k, vmin(load(xi + k), splat(ceiling)));
+}
+
+const EnhNetworkKernels FOR_ISA(enh_network_kernels) = {
+    .add_phase = add_phase,
+    .infer = infer,
+    .spread = spread,
+};

@@ -1,0 +1,34 @@
+#include "kernels/kernels.h"
+
+#define KERNELS(isa)                                                                               \
+  extern const EnhSampleKernels enh_sample_kernels_##isa;                                          \
+  extern const EnhSpectrumKernels enh_spectrum_kernels_##isa;                                      \
+  extern const EnhEstimateKernels enh_estimate_kernels_##isa;                                      \
+  extern const EnhGainKernels enh_gain_kernels_##isa;                                              \
+  extern const EnhNetworkKernels enh_network_kernels_##isa;                                        \
+  static const EnhKernels isa##_kernels = {#isa,                                                   \
+                                           &enh_sample_kernels_##isa,                              \
+                                           &enh_spectrum_kernels_##isa,                            \
+                                           &enh_estimate_kernels_##isa,                            \
+                                           &enh_gain_kernels_##isa,                                \
+                                           &enh_network_kernels_##isa}
+
+KERNELS(baseline);
+#if defined(__x86_64__)
+KERNELS(avx2);
+KERNELS(avx512);
+#endif
+
+const EnhKernels *enh_select_kernels(EnhIsa limit) {
+  if (limit == ENH_ISA_BASELINE)
+    return &baseline_kernels;
+#if defined(__x86_64__)
+  if (limit != ENH_ISA_AVX2 && __builtin_cpu_supports("avx512vnni") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512vl"))
+    return &avx512_kernels;
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+    return &avx2_kernels;
+#endif
+  return &baseline_kernels;
+}

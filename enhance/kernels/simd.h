@@ -1,0 +1,147 @@
+/* Vectors of the target's native width. This is the only file that names an instruction set. */
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+
+#if defined(__AVX512VNNI__)
+#define LANES 16
+#define X86(name) _mm512_##name
+#define EACH_LANE(f)                                                                               \
+  f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7), f(8), f(9), f(10), f(11), f(12), f(13), f(14),   \
+      f(15)
+#elif defined(__AVX2__)
+#define LANES 8
+#define X86(name) _mm256_##name
+#define EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
+#else
+#define LANES 4
+#define EACH_LANE(f) f(0), f(1), f(2), f(3)
+#if defined(__SSE2__)
+#define X86(name) _mm_##name
+#endif
+#endif
+
+#if defined(X86)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 20")
+#define VECTOR(type, bytes) type __attribute__((vector_size(bytes)))
+#define UNALIGNED __attribute__((aligned(1), may_alias))
+
+typedef VECTOR(float, LANES * 4) vf;
+typedef VECTOR(int32_t, LANES * 4) vi;
+typedef VECTOR(uint32_t, LANES * 4) vu;
+typedef VECTOR(long long, LANES * 4) vraw;
+typedef VECTOR(uint8_t, LANES) vbytes;
+typedef vf vf_memory UNALIGNED;
+typedef vi vi_memory UNALIGNED;
+typedef int32_t quad_memory UNALIGNED;
+
+INLINE vf load(const float *from) { return *(const vf_memory *)from; }
+INLINE void store(float *to, vf value) { *(vf_memory *)to = value; }
+INLINE vi load_int(const void *from) { return *(const vi_memory *)from; }
+INLINE void store_int(void *to, vi value) { *(vi_memory *)to = value; }
+
+INLINE vf splat(float value) { return value - (vf){0}; }
+INLINE vi splat_quad(const void *bytes) { return *(const quad_memory *)bytes + (vi){0}; }
+INLINE vf to_float(vi value) { return __builtin_convertvector(value, vf); }
+INLINE vi to_int(vf value) { return __builtin_convertvector(value, vi); } /* truncates */
+INLINE vf choose(vi mask, vf yes, vf no) { return (vf)((mask & (vi)yes) | (~mask & (vi)no)); }
+
+/* Both return b where a is NaN. */
+#if defined(X86)
+INLINE vf vmin(vf a, vf b) { return X86(min_ps)(a, b); }
+INLINE vf vmax(vf a, vf b) { return X86(max_ps)(a, b); }
+INLINE vf vsqrt(vf a) { return X86(sqrt_ps)(a); }
+#elif defined(__aarch64__)
+INLINE vf vmin(vf a, vf b) { return vminnmq_f32(a, b); }
+INLINE vf vmax(vf a, vf b) { return vmaxnmq_f32(a, b); }
+INLINE vf vsqrt(vf a) { return vsqrtq_f32(a); }
+#else
+INLINE vf vmin(vf a, vf b) { return choose(a < b, a, b); }
+INLINE vf vmax(vf a, vf b) { return choose(a > b, a, b); }
+INLINE vf vsqrt(vf a) { return (vf){sqrtf(a[0]), sqrtf(a[1]), sqrtf(a[2]), sqrtf(a[3])}; }
+#endif
+
+INLINE vf clamp(vf value, float low, float high) {
+  return vmin(vmax(value, splat(low)), splat(high));
+}
+
+INLINE float sum_lanes(vf value) {
+  float sum = 0;
+  for (int lane = 0; lane < LANES; lane++)
+    sum += value[lane];
+  return sum;
+}
+
+/* Plain loads: the gather instructions are no faster on AMD, and slower on patched Intel. */
+INLINE vi gather(const void *table, vi index) {
+#define GATHERED(lane) ((const quad_memory *)table)[index[lane]]
+  return (vi){EACH_LANE(GATHERED)};
+}
+
+#if defined(__clang__)
+#define SHUFFLE(a, b, source_of) __builtin_shufflevector(a, b, EACH_LANE(source_of))
+#else
+#define SHUFFLE(a, b, source_of) __builtin_shuffle(a, b, (vi){EACH_LANE(source_of)})
+#endif
+#define LANE_INDEX(i) (i)
+#define REVERSED(i) (LANES - 1 - (i))
+#define EVEN(i) (2 * (i))
+#define ODD(i) (2 * (i) + 1)
+#define ZIP_LOW(i) ((i) / 2 + (i) % 2 * LANES)
+#define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
+
+INLINE vf lane_numbers(void) { return (vf){EACH_LANE(LANE_INDEX)}; }
+INLINE vf reverse(vf value) { return SHUFFLE(value, value, REVERSED); }
+
+typedef struct {
+  vf re, im;
+} vcomplex;
+
+INLINE vcomplex load_interleaved(const float *pairs) {
+  const vf low = load(pairs), high = load(pairs + LANES);
+  return (vcomplex){SHUFFLE(low, high, EVEN), SHUFFLE(low, high, ODD)};
+}
+
+INLINE void store_interleaved(float *pairs, vcomplex z) {
+  store(pairs, SHUFFLE(z.re, z.im, ZIP_LOW));
+  store(pairs + LANES, SHUFFLE(z.re, z.im, ZIP_HIGH));
+}
+
+/* For values from 0 to 255. Below AVX-512, GCC makes the portable form scalar. */
+INLINE vbytes narrow_to_bytes(vi value) {
+#if LANES == 8
+  const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((vraw)value),
+                                        _mm256_extracti128_si256((vraw)value, 1));
+  return (vbytes)_mm_packus_epi16(words, words)[0];
+#else
+  return __builtin_convertvector(value, vbytes);
+#endif
+}
+
+/* Adds to each lane the products of its four unsigned bytes and four weights of at most 63. */
+INLINE vi dot_quads(vi sum, vi bytes, vi weights) {
+#if LANES == 16
+  return (vi)_mm512_dpbusd_epi32((vraw)sum, (vraw)bytes, (vraw)weights);
+#elif LANES == 8
+  const vraw pairs = _mm256_maddubs_epi16((vraw)bytes, (vraw)weights);
+  return sum + (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+#else
+  typedef VECTOR(int16_t, 16) vshort;
+  typedef VECTOR(uint16_t, 16) vushort;
+  const vshort pairs = (vshort)((vushort)bytes & 0xFF) * ((vshort)((vushort)weights << 8) >> 8) +
+                       (vshort)((vushort)bytes >> 8) * ((vshort)weights >> 8);
+  return sum + ((vi)((vu)pairs << 16) >> 16) + ((vi)pairs >> 16);
+#endif
+}
+
+/* Gives an exported table its per-instruction-set name. */
+#define PASTE_(a, b) a##_##b
+#define PASTE(a, b) PASTE_(a, b)
+#define FOR_ISA(name) PASTE(name, ENH_ISA)

@@ -1,0 +1,88 @@
+/* Kernels on spectra that belong to no one method. */
+#include "kernels/kernels.h"
+#include "kernels/vmath.h"
+
+INLINE vcomplex reversed(vcomplex z) { return (vcomplex){reverse(z.re), reverse(z.im)}; }
+
+INLINE vcomplex load_bins(EnhSpectrum from, size_t k) {
+  return (vcomplex){load(from.re + k), load(from.im + k)};
+}
+
+INLINE void store_bins(EnhSpectrum to, size_t k, vcomplex z) {
+  store(to.re + k, z.re);
+  store(to.im + k, z.im);
+}
+
+INLINE vcomplex scaled(vcomplex z, vf gain) { return (vcomplex){z.re * gain, z.im * gain}; }
+
+/* Bins k and half - k depend on each other alone, in the same way in both directions:
+ * (a, b) becomes (s + t d, conj(s - t d)), where s = a + conj(b) and d = a - conj(b). */
+INLINE void butterfly(vcomplex *a, vcomplex *b, vf t_re, vf t_im) {
+  const vcomplex s = {a->re + b->re, a->im - b->im}, d = {a->re - b->re, a->im + b->im};
+  const vcomplex td = {t_re * d.re - t_im * d.im, t_re * d.im + t_im * d.re};
+  *a = (vcomplex){s.re + td.re, s.im + td.im};
+  *b = (vcomplex){s.re - td.re, td.im - s.im};
+}
+
+static void split(EnhSpectrum to, const float *packed, EnhSpectrum twiddle, size_t half) {
+  for (size_t k = 0; k <= half / 2; k += LANES) {
+    const size_t mirror = half - k - (LANES - 1);
+    vcomplex a = load_interleaved(packed + 2 * k);
+    vcomplex b = reversed(load_interleaved(packed + 2 * mirror));
+    butterfly(&a, &b, load(twiddle.re + k), load(twiddle.im + k));
+    store_bins(to, k, scaled(a, splat(0.5f)));
+    store_bins(to, mirror, reversed(scaled(b, splat(0.5f))));
+  }
+}
+
+static void merge(float *packed, EnhSpectrum from, const float *gain, EnhSpectrum twiddle,
+                  size_t half) {
+  for (size_t k = 0; k <= half / 2; k += LANES) {
+    const size_t mirror = half - k - (LANES - 1);
+    vcomplex a = scaled(load_bins(from, k), load(gain + k));
+    vcomplex b = reversed(scaled(load_bins(from, mirror), load(gain + mirror)));
+    butterfly(&a, &b, load(twiddle.re + k), -load(twiddle.im + k));
+    store_interleaved(packed + 2 * k, a);
+    store_interleaved(packed + 2 * mirror, reversed(b));
+  }
+}
+
+static void add_power(float *power, EnhSpectrum spectrum, float keep, float share, size_t bins) {
+  for (size_t k = 0; k < bins; k += LANES)
+    store(power + k,
+          keep * load(power + k) + share * norm(load(spectrum.re + k), load(spectrum.im + k)));
+}
+
+static void approach(float *average, const float *value, float share, size_t bins) {
+  for (size_t k = 0; k < bins; k += LANES)
+    store(average + k, (1 - share) * load(average + k) + share * load(value + k));
+}
+
+static void limit(float *to, const float *from, float low, float high, size_t bins) {
+  for (size_t k = 0; k < bins; k += LANES)
+    store(to + k, clamp(load(from + k), low, high));
+}
+
+static float dot(const float *a, const float *b, size_t bins) {
+  vf sum = {0};
+  for (size_t k = 0; k < bins; k += LANES)
+    sum += load(a + k) * load(b + k);
+  return sum_lanes(sum);
+}
+
+static float filtered_power(const float *gain, const float *power, size_t bins) {
+  vf sum = {0};
+  for (size_t k = 0; k < bins; k += LANES)
+    sum += load(gain + k) * load(power + k) * load(gain + k);
+  return sum_lanes(sum);
+}
+
+const EnhSpectrumKernels FOR_ISA(enh_spectrum_kernels) = {
+    .split = split,
+    .merge = merge,
+    .add_power = add_power,
+    .approach = approach,
+    .limit = limit,
+    .dot = dot,
+    .filtered_power = filtered_power,
+};

@@ -1,0 +1,63 @@
+enhance_include = include_directories('.')
+built_in_model = meson.current_source_dir() / 'model' / 'default.enhmodel'
+
+# The planner's lock is in the threads library, which has no pkg-config file.
+fftw = dependency('fftw3f', version: '>=3.3.5', static: get_option('static-fftw'))
+fftw_threads = cc.find_library('fftw3f_threads', dirs: fftw.get_variable('libdir'),
+                               static: get_option('static-fftw'))
+enhance_dependencies = [fftw_threads, fftw, libm, dependency('threads')]
+
+instruction_sets = {'baseline': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'avx2': ['-mavx2', '-mfma'],
+    'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vnni', '-mfma',
+               '-mprefer-vector-width=512'],
+  }
+endif
+
+kernel_libraries = []
+foreach isa, flags : instruction_sets
+  kernel_libraries += static_library('kernels-' + isa,
+    'kernels/estimate.c', 'kernels/gain.c', 'kernels/network.c', 'kernels/samples.c',
+    'kernels/spectrum.c',
+    # -O3 also where a distribution or a parent project chooses less: the loops depend on it.
+    c_args: flags + ['-DENH_ISA=' + isa, '-O3', '-fno-math-errno', '-fno-trapping-math',
+                     '-ffp-contract=fast'],
+    gnu_symbol_visibility: 'hidden', pic: true)
+endforeach
+
+enhance_static = static_library('enhance',
+  'handle.c', 'handover.c', 'inspect.c', 'plan.c', 'process.c', 'settings.c',
+  'gain/adaptive_beta.c', 'gain/curve.c', 'gain/exponents.c', 'gain/fit.c', 'gain/gwsa.c',
+  'gain/multidim.c', 'gain/robust.c', 'gain/robust_table.c', 'gain/rules.c', 'gain/speech_prior.c',
+  'kernels/select.c',
+  'noise/noise.c', 'noise/profile.c',
+  'prior/bands.c', 'prior/model.c', 'prior/prior.c',
+  'support/container.c', 'support/error.c', 'support/shared.c',
+  'transform/channel.c', 'transform/fft.c', 'transform/framing.c',
+  # Compilers do not report .incbin as a dependency: the copy reconfigures, and the hash rebuilds.
+  configure_file(input: built_in_model, output: '@PLAINNAME@.h', copy: true),
+  c_args: ['-DENH_BUILT_IN_MODEL="@0@"'.format(built_in_model), '-fno-math-errno',
+           '-DENH_MODEL_HASH=' + import('fs').hash(built_in_model, 'md5')],
+  link_whole: kernel_libraries, dependencies: enhance_dependencies,
+  gnu_symbol_visibility: 'hidden', pic: true)
+
+# Never unloaded, because FFTW keeps pointers to its lock.
+enhance_link_args = ['-Wl,-z,nodelete']
+if get_option('static-fftw')
+  enhance_link_args += '-Wl,--exclude-libs,libfftw3f.a:libfftw3f_threads.a'
+endif
+
+enhance_library = shared_library('speechenhance',
+  link_whole: enhance_static, dependencies: enhance_dependencies, link_args: enhance_link_args,
+  version: meson.project_version(), soversion: 0, install: true)
+install_headers('enhance.h', subdir: 'speechenhance')
+import('pkgconfig').generate(enhance_library, name: 'speechenhance', subdirs: 'speechenhance',
+  description: 'Single-microphone speech enhancement')
+
+speechenhance_dep = declare_dependency(link_with: enhance_library, include_directories: enhance_include)
+meson.override_dependency('speechenhance', speechenhance_dep)
+# The plugin and the tests carry the library inside, so they work wherever they are installed.
+enhance_internal_dep = declare_dependency(link_with: enhance_static, link_args: enhance_link_args,
+  include_directories: enhance_include, dependencies: enhance_dependencies)

@@ -1,0 +1,14 @@
+project('speechenhance', 'c',
+  version: '0.1.0',
+  license: 'LGPL-2.1-or-later',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+
+cc = meson.get_compiler('c')
+libm = cc.find_library('m', required: false)
+add_project_arguments('-D_XOPEN_SOURCE=700', '-Wshadow', '-Wvla', '-Wmissing-prototypes', language: 'c')
+
+subdir('enhance')
+if get_option('gstreamer')
+  subdir('gst')
+endif

@@ -11,7 +11,7 @@ static void regrid(const Enh *enh, float *values, const EnhFraming *from, const 
 static void change_transform(Enh *enh, const EnhFraming *from, const EnhFraming *to) {
   for (size_t t = 0; t < enh_track_count(enh); t++) {
     const EnhBins *b = &enh->tracks[t].bins;
-    float *const remembered[] = {b->noise,   b->presence,     b->smoothed,
+    float *const remembered[] = {b->noise,   b->presence,     b->smoothed, b->peak,
                                  b->minimum, b->last_minimum, b->clean};
     for (size_t i = 0; i < sizeof remembered / sizeof *remembered; i++)
       regrid(enh, remembered[i], from, to);

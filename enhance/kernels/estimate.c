@@ -4,6 +4,7 @@
 
 #define SPEECH_SNR 31.6228f /* the 15 dB assumed where speech is present */
 #define STUCK_PRESENCE 0.99f
+#define STEADY_RANGE 14.0f /* the smoothed power of steady noise seldom spans more in a second */
 
 INLINE vf posterior_snr(vf power, vf noise) {
   return vmin(power / (noise + ENH_TINY_POWER), splat(ENH_MAX_SNR));
@@ -23,17 +24,33 @@ static void track_noise(const EnhBins *bins, EnhTrackerRates rates, size_t count
 
     const vf smoothed = mix(load(b.smoothed + k), power, splat(rates.smoothed));
     store(b.smoothed + k, smoothed);
+    store(b.peak + k, vmax(load(b.peak + k), smoothed));
     store(b.minimum + k, vmin(load(b.minimum + k), smoothed));
   }
 }
 
-static void lift_noise(const EnhBins *bins, size_t count) {
+INLINE vf least_power(const EnhBins *b, size_t k) {
+  return vmin(load(b->minimum + k), load(b->last_minimum + k));
+}
+
+static float steady_share(const EnhBins *bins, size_t count) {
+  vf steady = {0};
+  for (size_t k = 0; k < count; k += LANES)
+    steady +=
+        choose(load(bins->peak + k) < STEADY_RANGE * least_power(bins, k), splat(1), splat(0));
+  return sum_lanes(steady) / (float)count;
+}
+
+static void end_window(const EnhBins *bins, bool lift, size_t count) {
   const EnhBins b = *bins;
   for (size_t k = 0; k < count; k += LANES) {
-    const vf minimum = load(b.minimum + k);
-    store(b.noise + k, vmax(load(b.noise + k), vmin(minimum, load(b.last_minimum + k))));
-    store(b.last_minimum + k, minimum);
+    const vf least = least_power(&b, k);
+    if (lift)
+      store(b.noise + k, vmax(load(b.noise + k), choose(load(b.peak + k) < 3 * STEADY_RANGE * least,
+                                                        least, splat(0))));
+    store(b.last_minimum + k, load(b.minimum + k));
     store(b.minimum + k, load(b.smoothed + k));
+    store(b.peak + k, splat(0));
   }
 }
 
@@ -70,7 +87,8 @@ static float subtract_amplitude(float *to, const EnhBins *bins, size_t count) {
 
 const EnhEstimateKernels FOR_ISA(enh_estimate_kernels) = {
     .track_noise = track_noise,
-    .lift_noise = lift_noise,
+    .steady_share = steady_share,
+    .end_window = end_window,
     .log_likelihood_ratio = log_likelihood_ratio,
     .decision_directed = decision_directed,
     .subtract_amplitude = subtract_amplitude,

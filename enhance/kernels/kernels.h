@@ -50,11 +50,11 @@ typedef struct {
 /* The estimates for one group of channels that share a gain. Each array has a value per bin. */
 typedef struct {
   float *power, *noise;
-  float *presence, *smoothed, *minimum, *last_minimum; /* the noise tracker's memory */
-  float *gamma, *xi;                                   /* a posteriori and a priori SNR */
-  float *clean;                                        /* estimated speech power over noise power */
-  float *gain;                                         /* as the rule gave it */
-  float *applied;                                      /* within the attenuation limit */
+  float *presence, *smoothed, *peak, *minimum, *last_minimum; /* the noise tracker's memory */
+  float *gamma, *xi;                                          /* a posteriori and a priori SNR */
+  float *clean;   /* estimated speech power over noise power */
+  float *gain;    /* as the rule gave it */
+  float *applied; /* within the attenuation limit */
 } EnhBins;
 
 /* The share of each hop in the tracker's three averages. */
@@ -64,8 +64,10 @@ typedef struct {
 
 typedef struct {
   void (*track_noise)(const EnhBins *bins, EnhTrackerRates rates, size_t count);
-  /* Lifts the noise to the least power of the last two windows, and starts a new window. */
-  void (*lift_noise)(const EnhBins *bins, size_t count);
+  /* The share of bins whose power has held steady over the last two windows. */
+  float (*steady_share)(const EnhBins *bins, size_t count);
+  /* Starts a new window. It can first lift the noise to the least power of the last two. */
+  void (*end_window)(const EnhBins *bins, bool lift, size_t count);
   float (*log_likelihood_ratio)(const EnhBins *bins, size_t count);
   void (*decision_directed)(const EnhBins *bins, float smoothing, float floor, size_t count);
   /* Stores max(|Y| - sqrt(noise), 0)^2, and returns its sum over the noise's. */

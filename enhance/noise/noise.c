@@ -1,12 +1,15 @@
 #include "noise/noise.h"
 
-/* The papers give weights for a 16 ms hop; these are the same as times. */
-#define TRACKER_NOISE_SECONDS 0.072
-#define TRACKER_PRESENCE_SECONDS 0.152
+/* Gerkmann and Hendriks's weights come to 0.072 and 0.152 s. Slower ones take less of the speech
+ * for noise, and the lift in track() makes up for their slower rise. */
+#define TRACKER_NOISE_SECONDS 0.13
+#define TRACKER_PRESENCE_SECONDS 0.2
 #define PAUSE_NOISE_SECONDS 0.79
 
-#define TRACKER_FIRST_SECONDS 0.04
+#define TRACKER_FIRST_SECONDS 0.08
 #define HELD_FIRST_SECONDS 0.1
+#define STEADY_BAND_HZ 3500
+#define STEADY_SHARE 0.6f
 #define MINIMUM_SMOOTHING_SECONDS 0.04
 #define MINIMUM_WINDOW_SECONDS 0.45
 #define HANGOVER_SECONDS 0.1
@@ -29,14 +32,17 @@ static bool past_first_frames(const EnhFrame *frame) {
 }
 
 /* Speech presence probability (Gerkmann and Hendriks 2012). It takes a sudden rise in the noise
- * for speech, so the least power of the last second lifts it. */
+ * for speech, so a second that was too steady to be speech lifts it. */
 static void track(const EnhFrame *frame) {
   if (!past_first_frames(frame))
     return;
   frame->kernels->estimate->track_noise(frame->bins, frame->plan->tracker_rates,
                                         frame->framing->padded);
   if (++frame->memory->minimum_frames >= frame->plan->minimum_frames) {
-    frame->kernels->estimate->lift_noise(frame->bins, frame->framing->padded);
+    const float steady = frame->kernels->estimate->steady_share(
+        frame->bins, enh_bins_up_to(frame->framing, STEADY_BAND_HZ));
+    frame->kernels->estimate->end_window(frame->bins, steady > STEADY_SHARE,
+                                         frame->framing->padded);
     frame->memory->minimum_frames = 0;
   }
 }

@@ -20,3 +20,5 @@ plugin = shared_module('gstspeechenhance', 'plugin.c',
   install: true, install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_directory = meson.current_build_dir()
 meson.add_devenv(environment({'GST_PLUGIN_PATH': plugin_directory}, method: 'prepend'))
+
+subdir('tools')

@@ -1,0 +1,31 @@
+/* Which container and codec the output gets. */
+#pragma once
+
+#include "pipeline.h"
+#include "survey.h"
+
+/* How a container deals with the samples that an encoder puts before the first real one. */
+typedef enum { PRIMING_UNSIGNALLED, PRIMING_EDIT_LIST, PRIMING_INFO_FRAME } PrimingSignal;
+
+typedef struct {
+  const char *extensions; /* each between dots */
+  const char *muxer;
+  const char *codec; /* where the input's will not do */
+  enum { ANY_STREAMS, AUDIO_TRACKS, ONE_TRACK, ONE_CODEC } holds;
+  PrimingSignal priming;
+} Container;
+
+const Container *container_for(Job *job, const char *path);
+
+typedef struct {
+  GstCaps *caps;   /* a kind that the muxer takes */
+  GstPad *raw_end; /* the last pad before the encoder; not a reference */
+  int rate;
+  guint priming; /* in samples, unless the codec signals it by itself */
+} Encoding;
+
+/* From floats to the track's own codec and bitrate, where the muxer allows. */
+GstPad *branch_add_encoder(Pipeline *pipeline, GstPad *end, const Track *track,
+                           const Container *container, GstElement *muxer, Encoding *encoding);
+/* A template of the muxer's that takes these caps, or NULL. */
+GstPadTemplate *muxer_template_for(GstElement *muxer, GstCaps *caps);

@@ -1,0 +1,39 @@
+/* Cleaning one file. */
+#pragma once
+
+#include <gst/audio/audio.h>
+
+#define JOB_ERROR g_quark_from_static_string("speech-enhance")
+#define SHORTEST_NOISE_RANGE (GST_SECOND / 5)
+
+typedef struct {
+  char *preset;
+  char **properties;                   /* "name=value" */
+  GstClockTime noise_start, noise_end; /* the end is 0 if there is no range */
+  char *spectrogram, *save_profile;
+  gboolean force;
+} Options;
+
+typedef struct {
+  const Options *options;
+  const char *input, *output;
+  gint permille; /* atomic: progress */
+
+  GMutex lock; /* for the two that streaming threads write */
+  GError *error;
+  GString *notes;
+
+  char *summary;
+} Job;
+
+extern gint interrupted; /* atomic */
+
+void job_init(Job *job, const Options *options, const char *input, const char *output);
+void job_clear(Job *job);
+void job_run(Job *job);
+
+/* Keeps the first failure, and returns FALSE. */
+gboolean job_fail(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);
+gboolean job_has_failed(Job *job);
+/* Something that the user should know about the result. */
+void job_note(Job *job, const char *format, ...) G_GNUC_PRINTF(2, 3);

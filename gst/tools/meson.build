@@ -1,0 +1,15 @@
+command_dependencies = [element_dep, dependency('gio-2.0', version: '>=2.68')]
+foreach name : ['gstreamer-pbutils-1.0', 'gstreamer-video-1.0', 'gstreamer-fft-1.0']
+  command_dependencies += dependency(name)
+endforeach
+
+command_static = static_library('command',
+  'batch.c', 'enhancer.c', 'formats.c', 'job.c', 'monitor.c', 'pipeline.c', 'priming.c', 'range.c',
+  'repair.c',
+  'spectrogram.c', 'subtitles.c', 'survey.c', 'transcode.c',
+  dependencies: command_dependencies)
+command_dep = declare_dependency(link_with: command_static, include_directories: '.',
+  dependencies: command_dependencies)
+
+command = executable('speech-enhance', 'main.c',
+  c_args: version_flag, dependencies: command_dep, install: true)

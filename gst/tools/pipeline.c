@@ -1,0 +1,170 @@
+#include "pipeline.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <gst/pbutils/pbutils.h>
+#include <unistd.h>
+
+#include "repair.h"
+
+GstElement *make_element(Job *job, const char *factory) {
+  GstElement *element = gst_element_factory_make(factory, NULL);
+  if (!element)
+    job_fail(job, "the GStreamer plugin with the element \"%s\" is missing", factory);
+  return element;
+}
+
+GstElement *make_element_for(GstElementFactoryListType type, GstCaps *caps) {
+  GList *all = gst_element_factory_list_get_elements(type, GST_RANK_MARGINAL);
+  GList *fitting = g_list_sort(gst_element_factory_list_filter(all, caps, GST_PAD_SINK, FALSE),
+                               gst_plugin_feature_rank_compare_func);
+  GstElement *element = fitting ? gst_element_factory_create(fitting->data, NULL) : NULL;
+  gst_plugin_feature_list_free(fitting);
+  gst_plugin_feature_list_free(all);
+  return element;
+}
+
+GstCaps *stream_caps(GstPad *pad) {
+  GstCaps *caps = gst_pad_get_current_caps(pad);
+  return caps ? caps : gst_caps_truncate(gst_pad_query_caps(pad, NULL));
+}
+
+gboolean is_audio(const GstCaps *caps) {
+  return gst_caps_get_size(caps) > 0 &&
+         g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "audio/");
+}
+
+char *describe(const GstCaps *caps) {
+  return gst_caps_is_fixed(caps) ? gst_pb_utils_get_codec_description(caps)
+                                 : gst_caps_to_string(caps);
+}
+
+gboolean branch_link(Pipeline *pipeline, GstPad *end, GstPad *to) {
+  const gboolean linked = end && to && gst_pad_link(end, to) == GST_PAD_LINK_OK;
+  if (end && to && !linked)
+    job_fail(pipeline->job, "%s cannot take what %s gives", GST_OBJECT_NAME(GST_OBJECT_PARENT(to)),
+             GST_OBJECT_NAME(GST_OBJECT_PARENT(end)));
+  gst_clear_object(&end);
+  gst_clear_object(&to);
+  return linked;
+}
+
+GstPad *branch_add(Pipeline *pipeline, GstPad *end, GstElement *element) {
+  if (!element) {
+    gst_clear_object(&end);
+    return NULL;
+  }
+  gst_bin_add(GST_BIN(pipeline->bin), element);
+  if (!branch_link(pipeline, end, gst_element_get_static_pad(element, "sink")))
+    return NULL;
+  gst_element_sync_state_with_parent(element);
+  return gst_element_get_static_pad(element, "src");
+}
+
+GstPad *branch_add_caps(Pipeline *pipeline, GstPad *end, GstCaps *caps) {
+  GstElement *filter = make_element(pipeline->job, "capsfilter");
+  if (filter)
+    g_object_set(filter, "caps", caps, NULL);
+  gst_caps_unref(caps);
+  return branch_add(pipeline, end, filter);
+}
+
+GstPad *branch_add_decoder(Pipeline *pipeline, GstPad *end, GstCaps *caps, GstPad **decoded) {
+  if (!gst_structure_has_name(gst_caps_get_structure(caps, 0), "audio/x-raw")) {
+    GstElement *decoder = make_element_for(
+        GST_ELEMENT_FACTORY_TYPE_DECODER | GST_ELEMENT_FACTORY_TYPE_MEDIA_AUDIO, caps);
+    g_autofree char *codec = describe(caps);
+    if (!decoder)
+      job_fail(pipeline->job, "the GStreamer plugin that decodes %s is missing", codec);
+    end = branch_add(pipeline, end, decoder);
+  }
+  if (decoded)
+    *decoded = end;
+  end = branch_add(pipeline, end, make_element(pipeline->job, "audioconvert"));
+  return branch_add_caps(
+      pipeline, end,
+      gst_caps_from_string("audio/x-raw, layout=interleaved, format=" GST_AUDIO_NE(F32)));
+}
+
+void branch_discard(Pipeline *pipeline, GstPad *end) {
+  GstElement *sink = make_element(pipeline->job, "fakesink");
+  if (sink)
+    g_object_set(sink, "async", FALSE, NULL);
+  branch_add(pipeline, end, sink);
+}
+
+gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpointer data) {
+  *pipeline = (Pipeline){.job = job};
+  GStatBuf status;
+  if (g_stat(job->input, &status) != 0 || g_access(job->input, R_OK) != 0)
+    return job_fail(job, "cannot read it: %s", g_strerror(errno));
+  if (!S_ISREG(status.st_mode))
+    return job_fail(job, "it is not a plain file");
+  if (status.st_size == 0)
+    return job_fail(job, "the file is empty");
+  GstElement *source = make_element(job, "filesrc");
+  if (!source || !(pipeline->parser = make_element(job, "parsebin"))) {
+    gst_clear_object(&source);
+    return FALSE;
+  }
+  pipeline->bin = gst_object_ref_sink(gst_pipeline_new(NULL));
+  g_object_set(source, "location", job->input, NULL);
+  gst_bin_add_many(GST_BIN(pipeline->bin), source, pipeline->parser, NULL);
+  gst_element_link(source, pipeline->parser);
+  g_signal_connect_swapped(pipeline->parser, "pad-added", on_stream, data);
+  repair_headers(job, source->srcpads->data);
+
+  return TRUE;
+}
+
+void pipeline_finish_early(Pipeline *pipeline) {
+  gst_element_post_message(pipeline->bin,
+                           gst_message_new_application(NULL, gst_structure_new_empty("finished")));
+}
+
+static void report(Job *job, GstMessage *message) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *detail = NULL;
+  const gboolean fatal = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
+  (fatal ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &detail);
+  /* The detail opens with a line that only says where in the source it arose. */
+  const char *cause = detail ? strchr(detail, '\n') : NULL;
+  if (!fatal)
+    job_note(job, "%s", error->message);
+  else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND))
+    job_fail(job, "it is not an audio or video file that GStreamer knows");
+  else
+    job_fail(job, "%s%s%s", error->message, cause ? " " : "", cause ? cause + 1 : "");
+}
+
+/* Returns whether the pipeline goes on. */
+static gboolean handle(Job *job, GstMessage *message) {
+  if (gst_is_missing_plugin_message(message)) {
+    g_autofree char *what = gst_missing_plugin_message_get_description(message);
+    job_note(job, "a GStreamer plugin is missing: %s", what);
+  } else if (GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING)) {
+    report(job, message);
+  }
+  return !(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION));
+}
+
+gboolean pipeline_run(Pipeline *pipeline) {
+  Job *job = pipeline->job;
+  const GstMessageType wanted = GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION | GST_MESSAGE_ERROR |
+                                GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT;
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline->bin);
+  const gboolean started =
+      !job_has_failed(job) &&
+      gst_element_set_state(pipeline->bin, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
+  for (gboolean running = TRUE; running && !job_has_failed(job);) {
+    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(bus, 50 * GST_MSECOND, wanted);
+    if (g_atomic_int_get(&interrupted))
+      job_fail(job, "interrupted");
+    else if (message)
+      running = handle(job, message);
+    else if (!started)
+      job_fail(job, "the pipeline did not start");
+  }
+  gst_element_set_state(pipeline->bin, GST_STATE_NULL);
+  return !job_has_failed(job);
+}

@@ -1,0 +1,247 @@
+#include "transcode.h"
+
+#include "enhancer.h"
+#include "monitor.h"
+#include "priming.h"
+#include "subtitles.h"
+
+typedef struct {
+  Pipeline pipeline;
+  const Container *container;
+  GPtrArray *tracks;
+  GstElement *muxer, *queues, *first_enhancer;
+  guint tracks_added;
+  Priming *primings;
+  Monitor monitor;
+
+  GSList *held; /* of Hold */
+} Transcode;
+
+/* No data may reach the muxer until it has a pad for every stream. */
+typedef struct {
+  GstPad *pad;
+  gulong probe;
+} Hold;
+
+/* The parser offers all its pads before it sends data on any. */
+static GstPadProbeReturn release_streams(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                         gpointer data) {
+  Transcode *t = data;
+  if (GST_IS_EVENT(probe->data) && GST_EVENT_TYPE(probe->data) != GST_EVENT_EOS)
+    return GST_PAD_PROBE_OK;
+  for (const GSList *link = t->held; link; link = link->next)
+    gst_pad_remove_probe(((Hold *)link->data)->pad, ((Hold *)link->data)->probe);
+  g_clear_slist(&t->held, g_free);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+/* The muxer waits for all streams in turn. A multiqueue grows just enough not to stall it. */
+static GstPad *branch_add_queue(Transcode *t, GstPad *end) {
+  GstPad *in = gst_element_request_pad_simple(t->queues, "sink_%u");
+  g_autofree char *name = g_strconcat("src", strchr(GST_PAD_NAME(in), '_'), NULL);
+  if (!branch_link(&t->pipeline, end, in))
+    return NULL;
+  GstPad *out = gst_element_get_static_pad(t->queues, name);
+  const Hold hold = {out,
+                     gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, NULL, NULL, NULL)};
+  t->held = g_slist_prepend(t->held, g_memdup2(&hold, sizeof hold));
+  return out;
+}
+
+static void branch_end_in_muxer(Transcode *t, GstPad *end, GstCaps *caps) {
+  GstPadTemplate *template = muxer_template_for(t->muxer, caps);
+  const char *name = GST_PAD_TEMPLATE_NAME_TEMPLATE(template);
+  GstPad *to = GST_PAD_TEMPLATE_PRESENCE(template) == GST_PAD_REQUEST
+                   ? gst_element_request_pad_simple(t->muxer, name)
+                   : gst_element_get_static_pad(t->muxer, name);
+  if (!to)
+    job_fail(t->pipeline.job, "this container cannot hold so many streams; try .mkv");
+  branch_link(&t->pipeline, end, to);
+}
+
+static gboolean muxer_takes_as_it_is(const Transcode *t, GstCaps *caps) {
+  GstPadTemplate *template = muxer_template_for(t->muxer, caps);
+  return template && gst_caps_is_subset(caps, GST_PAD_TEMPLATE_CAPS(template));
+}
+
+/* A parser converts between the ways in which containers frame one codec. */
+static GstPad *branch_add_parser(Transcode *t, GstPad *end, GstCaps *caps) {
+  GstElement *parser = make_element_for(GST_ELEMENT_FACTORY_TYPE_PARSER, caps);
+  return parser ? branch_add(&t->pipeline, end, parser) : end;
+}
+
+/* wavenc writes a broken header unless it has had a buffer. */
+static GstPadProbeReturn ensure_a_buffer(GstPad *pad, GstPadProbeInfo *probe,
+                                         gpointer unused G_GNUC_UNUSED) {
+  if (GST_IS_EVENT(probe->data) && GST_EVENT_TYPE(probe->data) != GST_EVENT_EOS)
+    return GST_PAD_PROBE_OK;
+  if (GST_IS_EVENT(probe->data)) {
+    g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
+    gst_pad_chain(peer, gst_buffer_new_allocate(NULL, 0, NULL));
+  }
+  return GST_PAD_PROBE_REMOVE;
+}
+
+static gboolean writes_wav(const Transcode *t) {
+  return strcmp(t->container->muxer, "wavenc") == 0;
+}
+
+static void clean_audio(Transcode *t, GstPad *end) {
+  Pipeline *pipeline = &t->pipeline;
+  const guint index = t->tracks_added++;
+  const Track *track = t->tracks->pdata[index];
+  GstElement *enhancer = enhancer_new(pipeline->job->options, NULL);
+  enhancer_settle(enhancer, track->lead_in, &track->info, track->lead_in_is_noise);
+  GstPad *noisy = branch_add_decoder(pipeline, branch_add_queue(t, end), track->caps, NULL);
+  end = branch_add(pipeline, noisy, enhancer);
+  const GstPad *cleaned = end;
+  Encoding encoding;
+  end = branch_add_encoder(pipeline, end, track, t->container, t->muxer, &encoding);
+  if (end && index == 0) {
+    t->first_enhancer = enhancer;
+    /* Past the element's own pad, which the lead-in reaches. */
+    monitor_attach(&t->monitor, noisy, GST_PAD_PEER(cleaned));
+  }
+  t->primings[index] =
+      (Priming){pipeline->job, t->container->priming, encoding.priming, encoding.rate, 0, 0};
+  if (end)
+    priming_attach(&t->primings[index], encoding.raw_end, end);
+  if (end && writes_wav(t))
+    gst_pad_add_probe(end, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      ensure_a_buffer, NULL, NULL);
+  if (encoding.priming && t->container->priming != PRIMING_INFO_FRAME)
+    end = branch_add_parser(t, end, encoding.caps);
+  branch_end_in_muxer(t, end, encoding.caps);
+  gst_caps_unref(encoding.caps);
+}
+
+static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored) {
+  Job *job = t->pipeline.job;
+  const char *type = gst_structure_get_name(gst_caps_get_structure(stored, 0));
+  g_autofree char *what = describe(stored);
+  g_autoptr(GstCaps) kind = gst_caps_new_empty_simple(type);
+  if (t->container->holds == ANY_STREAMS && muxer_template_for(t->muxer, kind)) {
+    g_autoptr(GstCaps) caps = subtitles_restore(end, stored);
+    end = branch_add_queue(t, end);
+    branch_end_in_muxer(t, muxer_takes_as_it_is(t, caps) ? end : branch_add_parser(t, end, caps),
+                        kind);
+    return;
+  }
+  if (t->container->holds == ANY_STREAMS && !g_str_has_prefix(type, "meta/") &&
+      !g_str_has_prefix(type, "application/x-gst"))
+    job_fail(job, "this container cannot hold the %s stream; try .mkv, or the input's own", what);
+  job_note(job, "the %s stream was left out, as this container cannot hold it", what);
+  branch_discard(&t->pipeline, end);
+}
+
+/* matroskademux counts from the first block that it meets, and starts again when another stream
+ * has an earlier one, which would move the frames between. The file's own times are right. */
+static GstPadProbeReturn keep_file_times(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                         gpointer unused G_GNUC_UNUSED) {
+  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_SEGMENT) {
+    GstSegment whole;
+    gst_segment_init(&whole, GST_FORMAT_TIME);
+    gst_event_unref(probe->data);
+    probe->data = gst_event_new_segment(&whole);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static gboolean reads_matroska(const Transcode *t) {
+  GstIterator *demuxers =
+      gst_bin_iterate_all_by_element_factory_name(GST_BIN(t->pipeline.parser), "matroskademux");
+  g_auto(GValue) demuxer = G_VALUE_INIT;
+  const gboolean found = gst_iterator_next(demuxers, &demuxer) == GST_ITERATOR_OK;
+  gst_iterator_free(demuxers);
+  return found;
+}
+
+static void on_stream(Transcode *t, GstPad *pad) {
+  g_autoptr(GstCaps) caps = stream_caps(pad);
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, release_streams, t, NULL);
+  if (reads_matroska(t))
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, keep_file_times, NULL, NULL);
+  if (!is_audio(caps))
+    copy_stream(t, gst_object_ref(pad), caps);
+  else if (t->tracks_added < t->tracks->len)
+    clean_audio(t, gst_object_ref(pad));
+  else
+    job_fail(t->pipeline.job, "a new audio track starts in the middle of the file");
+}
+
+/* What the muxer can take as it is goes through no parser, which might rewrite it. */
+static gboolean needs_parsing(GstElement *parser G_GNUC_UNUSED, GstPad *pad G_GNUC_UNUSED,
+                              GstCaps *caps, Transcode *t) {
+  return is_audio(caps) || t->container->holds != ANY_STREAMS || !muxer_takes_as_it_is(t, caps);
+}
+
+static GstPad *branch_add_size_limit(Transcode *t, GstPad *end) {
+  const Track *track = t->tracks->pdata[0];
+  if (!writes_wav(t))
+    return end;
+  /* Plain WAV ends at 4 GiB. */
+  const double bytes =
+      GST_CLOCK_TIME_IS_VALID(track->duration)
+          ? (double)track->duration / GST_SECOND * track->info.rate * track->info.bpf
+          : 0;
+  const gboolean large = bytes > 4e9 || g_str_has_suffix(t->pipeline.job->output, ".rf64");
+  return branch_add_caps(&t->pipeline, end,
+                         gst_caps_new_empty_simple(large ? "audio/x-rf64" : "audio/x-wav"));
+}
+
+static gboolean add_output(Transcode *t, const char *path) {
+  Job *job = t->pipeline.job;
+  if (t->tracks->len > 1 && t->container->holds >= ONE_TRACK)
+    return job_fail(job, "it has %u audio tracks, and this container holds one; try .mka",
+                    t->tracks->len);
+  if (((const Track *)t->tracks->pdata[0])->is_empty && !writes_wav(t))
+    return job_fail(job, "it has no samples, which only a .wav file can hold");
+  const char *const factories[] = {t->container->muxer, "multiqueue", "filesink"};
+  GstElement *sink, **const elements[] = {&t->muxer, &t->queues, &sink};
+  for (gsize i = 0; i < G_N_ELEMENTS(elements); i++) {
+    if (!(*elements[i] = make_element(job, factories[i])))
+      return FALSE;
+    gst_bin_add(GST_BIN(t->pipeline.bin), *elements[i]);
+  }
+  g_object_set(t->queues, "max-size-bytes", 0, "max-size-time", (guint64)0, "max-size-buffers", 64,
+               NULL);
+  g_object_set(sink, "location", path, "async", FALSE, NULL);
+  /* The movie's clock measures each track's start and length, so it must be fine. */
+  if (t->container->priming == PRIMING_EDIT_LIST)
+    g_object_set(t->muxer, "movie-timescale", 48000, NULL);
+
+  g_signal_connect(t->pipeline.parser, "autoplug-continue", G_CALLBACK(needs_parsing), t);
+  return branch_link(&t->pipeline,
+                     branch_add_size_limit(t, gst_element_get_static_pad(t->muxer, "src")),
+                     gst_element_get_static_pad(sink, "sink"));
+}
+
+static gboolean save_profile(Transcode *t) {
+  Job *job = t->pipeline.job;
+  gboolean saved = TRUE;
+  if (job->options->save_profile)
+    g_signal_emit_by_name(t->first_enhancer, "save-profile", job->options->save_profile, &saved);
+  return saved ||
+         job_fail(job,
+                  "cannot write \"%s\": it needs a writable folder, and sound in the --noise range",
+                  job->options->save_profile);
+}
+
+gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, const char *path) {
+  const gint64 started = g_get_monotonic_time();
+  Transcode t = {.container = container, .tracks = tracks};
+  if (!pipeline_init(&t.pipeline, job, G_CALLBACK(on_stream), &t))
+    return FALSE;
+  t.primings = g_new0(Priming, tracks->len);
+  monitor_init(&t.monitor, job, tracks->pdata[0]);
+  gboolean done = add_output(&t, path) && pipeline_run(&t.pipeline);
+  for (guint i = 0; done && i < tracks->len; i++)
+    done = priming_finish(&t.primings[i], path, i);
+  done = done && save_profile(&t) &&
+         monitor_finish(&t.monitor, tracks->len, (double)(g_get_monotonic_time() - started) / 1e6);
+  gst_object_unref(t.pipeline.bin);
+  monitor_clear(&t.monitor);
+  g_free(t.primings);
+  g_slist_free_full(t.held, g_free);
+  return done;
+}

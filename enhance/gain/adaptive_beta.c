@@ -70,7 +70,8 @@ const int32_t *enh_adapt_beta(const EnhFrame *frame, const int32_t *first_rows) 
     const float masking =
         within(1 + 10 / (float)M_LN10 / MASKING_RANGE_DB * logf(threshold[bark] / highest), 0, 1);
     const float beta = within(PER_DB * snr_db + (PER_MASKING + PER_BOTH * snr_db) * masking, 0, 1);
-    const int32_t offset = (int32_t)(beta * ENH_ADAPTIVE_BETA_STEPS + 0.5f) * ENH_CURVE_POINTS;
+    const int32_t offset = (int32_t)(beta * ENH_ADAPTIVE_BETA_STEPS + 0.5f) *
+                           (int32_t)enh_curve_points(ENH_CURVE_LEAST_BITS);
     for (size_t k = work->edge[bark]; k < work->edge[bark + 1]; k++)
       rows[k] = first_rows[k] + offset;
   }

@@ -8,6 +8,8 @@
 
 /* With adaptive beta, neighbouring bins share an auditory alpha, or the table would be huge. */
 #define ADAPTIVE_ALPHA_STEP_HZ 500.0
+#define TABLE_TOLERANCE 0.002 /* in log2 of a power: 0.006 dB */
+enum { MOST_STEP_BITS = 12, MOST_TABLE_POINTS = 1 << 20 };
 
 typedef struct {
   EnhExponentPlan exponents;
@@ -52,13 +54,32 @@ static bool fit_all(EnhCurve *curve, const Key *key) {
   return true;
 }
 
-static void fill_row(float *row, EnhExponents exponents) {
-  const int steps = 1 << ENH_CURVE_STEP_BITS;
+static double table_value(const EnhGwsa *gwsa, int step_bits, size_t point) {
+  const double within = ldexp((double)(point & ((1U << step_bits) - 1)), -step_bits);
+  const double v = ldexp(1 + within, (int)(point >> step_bits) - ENH_CURVE_OCTAVES_BELOW_1);
+  return fmax(enh_gwsa_log_power(gwsa, v) / M_LN2 - log2(v + 4), -200);
+}
+
+static void fill_row(float *row, EnhExponents exponents, int step_bits) {
   const EnhGwsa gwsa = enh_gwsa(exponents);
-  for (int i = 0; i < ENH_CURVE_POINTS; i++) {
-    const double v = ldexp(1 + (double)(i % steps) / steps, i / steps - ENH_CURVE_OCTAVES_BELOW_1);
-    row[i] = (float)fmax(enh_gwsa_log_power(&gwsa, v) / M_LN2 - log2(v + 4), -200);
+  for (size_t i = 0; i < enh_curve_points(step_bits); i++)
+    row[i] = (float)table_value(&gwsa, step_bits, i);
+}
+
+/* Near the edge of the domain a curve turns very sharply, somewhere from v = 1 to 32. */
+static int step_bits_for(EnhExponents exponents) {
+  enum { PROBE_BITS = 7, PROBED_OCTAVES = 5 };
+  const EnhGwsa gwsa = enh_gwsa(exponents);
+  const size_t first = (size_t)ENH_CURVE_OCTAVES_BELOW_1 << PROBE_BITS;
+  double error = 0, before = table_value(&gwsa, PROBE_BITS, first);
+  for (size_t i = first; i < first + (PROBED_OCTAVES << PROBE_BITS); i += 2) {
+    const double after = table_value(&gwsa, PROBE_BITS, i + 2);
+    error = fmax(error, fabs((before + after) / 2 - table_value(&gwsa, PROBE_BITS, i + 1)));
+    before = after;
   }
+  /* Halving the steps quarters the error. */
+  return (int)fmax(PROBE_BITS - 1 + ceil(log2(error / TABLE_TOLERANCE + 1e-9) / 2),
+                   ENH_CURVE_LEAST_BITS);
 }
 
 static EnhStatus tabulate(EnhCurve *curve, const Key *key, EnhError *error) {
@@ -66,7 +87,14 @@ static EnhStatus tabulate(EnhCurve *curve, const Key *key, EnhError *error) {
   size_t rows = 0;
   for (size_t k = 0; k < key->padded; k++)
     rows += starts_new_curve(key, k) ? betas : 0;
-  curve->table = enh_allocate(rows * ENH_CURVE_POINTS * sizeof(float));
+  curve->step_bits =
+      betas > 1 ? ENH_CURVE_LEAST_BITS : step_bits_for(exponents_of(key, key->padded - 1));
+  while (curve->step_bits > MOST_STEP_BITS ||
+         (curve->step_bits > ENH_CURVE_LEAST_BITS &&
+          rows * enh_curve_points(curve->step_bits) > MOST_TABLE_POINTS))
+    curve->step_bits--;
+  const size_t points = enh_curve_points(curve->step_bits);
+  curve->table = enh_allocate(rows * points * sizeof(float));
   curve->start = enh_allocate(key->padded * sizeof(int32_t));
   if (!curve->table || !curve->start)
     return enh_out_of_memory(error);
@@ -79,9 +107,9 @@ static EnhStatus tabulate(EnhCurve *curve, const Key *key, EnhError *error) {
       const EnhStatus status = enh_check_one_set(&key->exponents, exponents, error);
       if (status != ENH_OK)
         return status;
-      fill_row(curve->table + rows++ * ENH_CURVE_POINTS, exponents);
+      fill_row(curve->table + rows++ * points, exponents, curve->step_bits);
     }
-    curve->start[k] = (int32_t)((rows - betas) * ENH_CURVE_POINTS);
+    curve->start[k] = (int32_t)((rows - betas) * points);
   }
   return ENH_OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
   EnhFitBlock *fits;
   size_t blocks;
   float *table;
+  int step_bits;
   int32_t *start; /* of each bin's row; with adaptive beta, the first of its rows */
 } EnhCurve;
 

@@ -25,7 +25,7 @@ static void apply_amplitude(const EnhFrame *frame) {
     kernels->fitted(frame->bins, (const EnhFitBlock *)curve->fits, curve->blocks,
                     frame->framing->padded);
   else
-    kernels->tabulated(frame->bins, curve->table,
+    kernels->tabulated(frame->bins, curve->table, curve->step_bits,
                        frame->plan->rule_work ? enh_adapt_beta(frame, curve->start) : curve->start,
                        frame->framing->padded);
 }

@@ -42,8 +42,10 @@ static void fitted(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, 
   }
 }
 
-static void tabulated(const EnhBins *bins, const float *table, const int32_t *start, size_t count) {
-  enum { FRACTION_BITS = 23 - ENH_CURVE_STEP_BITS };
+static void tabulated(const EnhBins *bins, const float *table, int step_bits, const int32_t *start,
+                      size_t count) {
+  const int fraction_bits = 23 - step_bits;
+  const float step = 1.0f / (float)(1 << fraction_bits);
   const float lowest = 1.0f / (1 << ENH_CURVE_OCTAVES_BELOW_1);
   const float highest = 1 << (ENH_CURVE_OCTAVES - ENH_CURVE_OCTAVES_BELOW_1);
   const EnhBins b = *bins;
@@ -51,8 +53,8 @@ static void tabulated(const EnhBins *bins, const float *table, const int32_t *st
     const vf w = wiener_gain(&b, k), v = w * load(b.gamma + k);
     /* A float's bits are already its octave, then its place within the octave. */
     const vi position = (vi)clamp(v, lowest, highest) - (vi)splat(lowest);
-    const vi index = load_int(start + k) + (position >> FRACTION_BITS);
-    const vf share = to_float(position & ((1 << FRACTION_BITS) - 1)) / (1 << FRACTION_BITS);
+    const vi index = load_int(start + k) + (position >> fraction_bits);
+    const vf share = to_float(position & ((1 << fraction_bits) - 1)) * step;
     const vf log_ratio = mix((vf)gather(table, index), (vf)gather(table + 1, index), share);
     store_clean(&b, k, w * (v + 4) * vexp2(log_ratio));
   }

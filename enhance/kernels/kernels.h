@@ -82,9 +82,12 @@ typedef float EnhFitBlock[ENH_FIT_TERMS][ENH_BLOCK];
 enum {
   ENH_CURVE_OCTAVES_BELOW_1 = 20,
   ENH_CURVE_OCTAVES = 40,
-  ENH_CURVE_STEP_BITS = 4,
-  ENH_CURVE_POINTS = (ENH_CURVE_OCTAVES << ENH_CURVE_STEP_BITS) + 2,
+  ENH_CURVE_LEAST_BITS = 4, /* 16 steps in an octave */
 };
+
+static inline size_t enh_curve_points(int step_bits) {
+  return ((size_t)ENH_CURVE_OCTAVES << step_bits) + 2;
+}
 
 /* A robust table's row is even in gbar / (gbar + 3). A cell holds the square roots of the gains at
  * its two ends, in 16 bits each, so that one load serves a bin. */
@@ -104,7 +107,8 @@ typedef struct {
   /* The last block serves all bins above it. */
   void (*fitted)(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, size_t count);
   /* start is where each bin's row begins. */
-  void (*tabulated)(const EnhBins *bins, const float *table, const int32_t *start, size_t count);
+  void (*tabulated)(const EnhBins *bins, const float *table, int step_bits, const int32_t *start,
+                    size_t count);
   /* The mean of the frames, which lie count apart, over the noise. */
   void (*mean_snr)(float *to, const float *frames, size_t frame_count, const float *noise,
                    size_t count);

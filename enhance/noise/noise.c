@@ -1,5 +1,7 @@
 #include "noise/noise.h"
 
+#include <math.h>
+
 /* Gerkmann and Hendriks's weights come to 0.072 and 0.152 s. Slower ones take less of the speech
  * for noise, and the lift in track() makes up for their slower rise. */
 #define TRACKER_NOISE_SECONDS 0.13
@@ -11,6 +13,7 @@
 #define STEADY_BAND_HZ 3500
 #define STEADY_SHARE 0.6f
 #define MINIMUM_SMOOTHING_SECONDS 0.04
+#define MINIMUM_SMOOTHING_HOPS 3 /* fewer would not steady even steady noise */
 #define MINIMUM_WINDOW_SECONDS 0.45
 #define HANGOVER_SECONDS 0.1
 #define DETECTOR_THRESHOLD 0.15f
@@ -84,7 +87,8 @@ void enh_prepare_noise(EnhPlan *plan) {
   plan->tracker_rates = (EnhTrackerRates){
       .noise = enh_hop_share(f, TRACKER_NOISE_SECONDS),
       .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS),
-      .smoothed = enh_hop_share(f, MINIMUM_SMOOTHING_SECONDS),
+      .smoothed = enh_hop_share(
+          f, fmax(MINIMUM_SMOOTHING_SECONDS, MINIMUM_SMOOTHING_HOPS * enh_hop_seconds(f))),
   };
   plan->minimum_frames = enh_hops_in(f, MINIMUM_WINDOW_SECONDS);
   plan->pause_rate = enh_hop_share(f, PAUSE_NOISE_SECONDS);

@@ -15,6 +15,7 @@ LOG_XI_RANGE = (-12.0, 12.0)
 TABLE_STEPS = 96
 GAIN_FLOOR = 0.02
 ENVELOPE_FRAMES = 38
+LISTENING_LEVEL = 3e6  # puts the threshold of hearing near a power of 1
 
 
 def _rule_table() -> Tensor:
@@ -35,7 +36,7 @@ BAND_WEIGHT = BAND_SUM.sum(0) ** -0.4
 _thirds = torch.round(3 * torch.log2(band_centres().clamp_min(1) / 150))
 THIRD_OCTAVES = (_thirds[:, None] == torch.arange(15)).float()
 _bark = 6 * torch.asinh(band_centres() / 600)
-CRITICAL_BANDS = triangles(_bark, torch.linspace(1.0, float(_bark[-1]), 32)) * (band_centres()[:, None] > 70)
+CRITICAL_BANDS = triangles(_bark, torch.linspace(1.0, float(_bark[-1]), 40)) * (band_centres()[:, None] > 70)
 
 
 def gain_of(log_xi: Tensor) -> Tensor:
@@ -88,14 +89,23 @@ def _envelope_mismatch(output: Tensor, speech: Tensor) -> Tensor:
 
 
 def _disturbance(output: Tensor, speech: Tensor) -> Tensor:
-    """Loudness error in critical bands. Added sound, and the worst moments, weigh most."""
-    ours, clean = (x @ CRITICAL_BANDS + 2e-3 for x in (output, speech))
-    loud_ours, loud_clean = (torch.exp(0.23 * x.log()) for x in (ours, clean))
-    audible = ((loud_ours - loud_clean).abs() - 0.15 * torch.minimum(loud_ours, loud_clean)).relu()
-    added = ((ours + 0.02) / (clean + 0.02) - 1.5).clamp(0, 10)
-    frames = (audible.square().mean(-1) + 1e-6).sqrt() + 0.2 * (audible * added).mean(-1)
-    moments = (frames.unflatten(0, (5, -1)) ** 4).mean(1).sqrt()
-    return (moments.mean(0) + 1e-6).sqrt().mean()
+    """Loudness error in critical bands, after the model of ITU-T P.862.
+
+    Changes of level and steady colouring are mostly forgiven; added sound and the worst moments weigh most.
+    """
+    ours, clean = (x @ CRITICAL_BANDS * LISTENING_LEVEL for x in (output, speech))
+    clean = clean * ((ours.mean(0) + 1e3) / (clean.mean(0) + 1e3)).clamp(0.3, 3).detach()
+    clean_total = clean.sum(-1, keepdim=True)
+    ours = ours * ((clean_total + 5e3) / (ours.sum(-1, keepdim=True) + 5e3)).clamp(3e-4, 5)
+    loud_ours, loud_clean = (0.187 * torch.exp(0.23 * (x + 2).log()) for x in (ours, clean))
+    audible = ((loud_ours - loud_clean).abs() - 0.25 * torch.minimum(loud_ours, loud_clean)).relu()
+    ratio = (ours + 50) / (clean + 50)
+    added = torch.minimum(2.4 * (ratio - 1.5), 1.5 * ratio).clamp(0, 12)
+    frames = torch.stack([13.8 * (audible.square().mean(-1) + 1e-6).sqrt(), 21 * (audible * added).mean(-1)])
+    frames = 45 * torch.tanh(frames * torch.exp(-0.04 * (clean_total[..., 0] / 1e7 + 0.01).log()) / 45)
+    moments = ((frames.unflatten(1, (4, -1)) ** 6).mean(2) + 1e-6) ** (1 / 3)
+    plain, with_added = moments.mean(1).sqrt().mean(-1)
+    return 0.1 * plain + 0.0309 * with_added
 
 
 def terms(log_xi: Tensor, target: Tensor) -> Tensor:

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   const Options *options;
   const char *input, *output;
+  guint streams; /* of all kinds, as the survey found them */
   gint permille; /* atomic: progress */
 
   GMutex lock; /* for the two that streaming threads write */

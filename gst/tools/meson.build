@@ -13,3 +13,4 @@ command_dep = declare_dependency(link_with: command_static, include_directories:
 
 command = executable('speech-enhance', 'main.c',
   c_args: version_flag, dependencies: command_dep, install: true)
+install_man('speech-enhance.1')

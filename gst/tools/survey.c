@@ -155,6 +155,7 @@ static GstPadProbeReturn on_caps(GstPad *pad, GstPadProbeInfo *probe, gpointer d
 
 static void on_stream(Survey *s, GstPad *pad) {
   g_autoptr(GstCaps) caps = stream_caps(pad);
+  s->pipeline.job->streams++;
   if (!is_audio(caps)) {
     branch_discard(&s->pipeline, gst_object_ref(pad));
     return;

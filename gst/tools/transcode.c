@@ -10,29 +10,26 @@ typedef struct {
   const Container *container;
   GPtrArray *tracks;
   GstElement *muxer, *queues, *first_enhancer;
-  guint tracks_added;
+  guint streams_added, tracks_added;
   Priming *primings;
   Monitor monitor;
 
   GSList *held; /* of Hold */
 } Transcode;
 
-/* No data may reach the muxer until it has a pad for every stream. */
+/* The muxer must not start, nor data reach it, until it has a pad for every stream. */
 typedef struct {
   GstPad *pad;
   gulong probe;
 } Hold;
 
-/* The parser offers all its pads before it sends data on any. */
-static GstPadProbeReturn release_streams(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
-                                         gpointer data) {
-  Transcode *t = data;
-  if (GST_IS_EVENT(probe->data) && GST_EVENT_TYPE(probe->data) != GST_EVENT_EOS)
-    return GST_PAD_PROBE_OK;
+static void release_streams(Transcode *t) {
+  if (gst_element_set_locked_state(t->muxer, FALSE))
+    gst_element_sync_state_with_parent(t->muxer);
+  g_object_set(t->queues, "max-size-buffers", 64, NULL);
   for (const GSList *link = t->held; link; link = link->next)
     gst_pad_remove_probe(((Hold *)link->data)->pad, ((Hold *)link->data)->probe);
   g_clear_slist(&t->held, g_free);
-  return GST_PAD_PROBE_REMOVE;
 }
 
 /* The muxer waits for all streams in turn. A multiqueue grows just enough not to stall it. */
@@ -158,7 +155,10 @@ static gboolean reads_matroska(const Transcode *t) {
 
 static void on_stream(Transcode *t, GstPad *pad) {
   g_autoptr(GstCaps) caps = stream_caps(pad);
-  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, release_streams, t, NULL);
+  if (t->streams_added++ == t->pipeline.job->streams) {
+    job_fail(t->pipeline.job, "a new stream starts in the middle of the file; cut the file there");
+    return;
+  }
   if (reads_matroska(t))
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, keep_file_times, NULL, NULL);
   if (!is_audio(caps))
@@ -166,7 +166,9 @@ static void on_stream(Transcode *t, GstPad *pad) {
   else if (t->tracks_added < t->tracks->len)
     clean_audio(t, gst_object_ref(pad));
   else
-    job_fail(t->pipeline.job, "a new audio track starts in the middle of the file");
+    job_fail(t->pipeline.job, "its audio tracks differ from one reading to the next");
+  if (t->streams_added == t->pipeline.job->streams)
+    release_streams(t);
 }
 
 /* What the muxer can take as it is goes through no parser, which might rewrite it. */
@@ -203,7 +205,8 @@ static gboolean add_output(Transcode *t, const char *path) {
       return FALSE;
     gst_bin_add(GST_BIN(t->pipeline.bin), *elements[i]);
   }
-  g_object_set(t->queues, "max-size-bytes", 0, "max-size-time", (guint64)0, "max-size-buffers", 64,
+  gst_element_set_locked_state(t->muxer, TRUE);
+  g_object_set(t->queues, "max-size-bytes", 0, "max-size-time", (guint64)0, "max-size-buffers", 0,
                NULL);
   g_object_set(sink, "location", path, "async", FALSE, NULL);
   /* The movie's clock measures each track's start and length, so it must be fine. */

@@ -12,3 +12,7 @@ subdir('enhance')
 if get_option('gstreamer')
   subdir('gst')
 endif
+if get_option('tests') and not meson.is_subproject()
+  subdir('examples')
+  subdir('tests')
+endif

@@ -1,0 +1,300 @@
+/* Properties, profiles, messages and presets. */
+#include <glib/gstdio.h>
+#include <gst/controller/controller.h>
+#include <math.h>
+
+#include "harness.h"
+
+static GBytes *run(const char *properties, const float *signal, gsize count) {
+  GstHarness *h = start(properties);
+  push(h, signal, 0, count);
+  GBytes *out = collect_to_eos(h);
+  finish(h);
+  return out;
+}
+
+static gboolean sound_alike(const char *a, const char *b) {
+  g_autoptr(GBytes) first = run(a, voice, RATE);
+  g_autoptr(GBytes) second = run(b, voice, RATE);
+  return g_bytes_equal(first, second);
+}
+
+#define STATISTICAL "snr-estimator=decision-directed "
+
+/* Each property, the settings under which it applies, and two of its values. */
+static const char *const sweeps[][4] = {
+    {"max-attenuation", "", "0", "60"},
+    {"bypass", "", "true", "false"},
+    {"output", "", "residual", "speech"},
+    {"estimator", "", "wiener", "multidim"},
+    {"estimator", "", "robust-mmse", "cosh"},
+    {"estimator", "", "spectral-subtraction", "beta-sa"},
+    {"noise-estimator", "", "vad", "tracking"},
+    {"snr-estimator", "", "two-step", "learned"},
+    {"smoothing", STATISTICAL, "0.5", "0.99"},
+    {"snr-floor", "", "-5", "-40"},
+    {"alpha", "", "0", "0.99"},
+    {"beta", "", "0", "2"},
+    {"eta", "estimator=gwsa", "0", "1"},
+    {"exponent", "estimator=we", "-1.5", "1"},
+    {"exponent", "estimator=wcosh", "-0.9", "1"},
+    {"alpha-mode", "", "fixed", "auditory"},
+    {"beta-mode", "", "adaptive", "fixed"},
+    {"multidim-blend", "estimator=multidim", "0", "1"},
+    {"multidim-complex", "estimator=multidim", "true", "false"},
+    {"multidim-voicing", "estimator=multidim", "true", "false"},
+    {"multidim-coupling", "estimator=multidim", "0", "1"},
+    {"robust-frames", "estimator=robust-mmse", "1", "32"},
+    {"robust-prior", "estimator=robust-mmse", "fixed", "tracked"},
+    {"robust-mean", "estimator=robust-mmse robust-prior=fixed", "-40", "0"},
+    {"robust-level", "estimator=robust-mmse robust-prior=fitted", "-80", "-40"},
+    {"robust-deviation", "estimator=robust-mmse", "5", "30"},
+};
+
+GST_START_TEST(a_property_has_an_effect_and_changes_without_a_click) {
+  const char *const *sweep = sweeps[__i__];
+  g_autofree char *one = g_strdup_printf("%s %s=%s", sweep[1], sweep[0], sweep[2]);
+  g_autofree char *other = g_strdup_printf("%s %s=%s", sweep[1], sweep[0], sweep[3]);
+  fail_if(sound_alike(one, other), "%s has no effect", sweep[0]);
+
+  /* A low tone has almost no curvature, so a click stands out in the second difference. */
+  static float tone[2 * RATE];
+  for (gsize i = 0; i < 2 * RATE; i++)
+    tone[i] = (float)(0.5 * sin(2 * G_PI * 173 * (double)i / RATE) * fmin((double)i / 4000, 1));
+  GstHarness *h = start(sweep[1]);
+  for (gsize step = 0; step < 40; step++) {
+    set(h, sweep[0], sweep[2 + step % 2]);
+    push(h, tone, step * RATE / 20, RATE / 20);
+  }
+  fail_unless_equals_uint64(gst_harness_query_latency(h), 20 * GST_MSECOND);
+  fail_if(pop_message(h, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
+  g_autoptr(GBytes) bytes = collect_to_eos(h);
+  fail_unless_equals_uint64(g_bytes_get_size(bytes), sizeof tone);
+  const float *out = floats(bytes);
+  for (gsize i = 2; i < 2 * RATE - FRAME; i++)
+    fail_unless(fabsf(out[i] - 2 * out[i - 1] + out[i - 2]) < 0.012, "%s clicks at %zu", sweep[0],
+                i);
+  finish(h);
+}
+GST_END_TEST
+
+GST_START_TEST(unset_values_are_the_estimators_own) {
+  fail_unless(sound_alike("estimator=beta-sa", "estimator=beta-sa beta=-1"));
+  fail_unless(sound_alike("estimator=gwsa", "eta=0.25 beta=1 alpha=0.5 estimator=gwsa"));
+  fail_unless(sound_alike("", "alpha=0.1 beta=2 alpha-mode=auditory beta-mode=auditory"));
+  fail_unless(sound_alike("alpha=0 beta=0", "estimator=lsa"));
+}
+GST_END_TEST
+
+static void assert_start_fails(const char *name, const char *value, const char *cause) {
+  GstHarness *h = start("");
+  gst_element_set_state(h->element, GST_STATE_READY);
+  set(h, name, value);
+  fail_unless_equals_int(gst_element_set_state(h->element, GST_STATE_PAUSED),
+                         GST_STATE_CHANGE_FAILURE);
+  g_autofree char *complaint = pop_complaint(h, GST_MESSAGE_ERROR);
+  fail_unless(strstr(complaint, cause), "%s", complaint);
+  finish(h);
+}
+
+GST_START_TEST(bad_settings_are_an_error_at_start) {
+  assert_start_fails("alpha", "1", "alpha < 1");
+  assert_start_fails("model-location", "/no/such/model", "No such file");
+  assert_start_fails("model-location", TEST_DATA "/gains.csv", "not a speechenhance model");
+  assert_start_fails("profile-location", TEST_DATA "/gains.csv",
+                     "not a speechenhance noise profile");
+  assert_start_fails("profile-location", "/dev/zero", "larger than");
+}
+GST_END_TEST
+
+GST_START_TEST(bad_settings_while_playing_warn_once_and_change_nothing) {
+  g_autoptr(GBytes) expected = run("", voice, RATE);
+  GstHarness *h = start("");
+  push(h, voice, 0, RATE / 2);
+  g_object_set(h->element, "alpha", 0.9, "beta", -1.0, NULL);
+  set(h, "smoothing", "0.5");
+  push(h, voice, RATE / 2, RATE / 2);
+  g_autofree char *complaint = pop_complaint(h, GST_MESSAGE_WARNING);
+  fail_unless(strstr(complaint, "beta > 2 (alpha - 1)"));
+  g_autoptr(GBytes) out = collect_to_eos(h);
+  fail_unless(g_bytes_equal(out, expected));
+  /* On the way to this valid set, alpha alone is invalid. */
+  g_object_set(h->element, "alpha", 0.8, "beta", 1.0, NULL);
+  fail_if(pop_message(h, GST_MESSAGE_WARNING));
+  finish(h);
+}
+GST_END_TEST
+
+static const char *active_snr(GstHarness *h) {
+  int value;
+  g_object_get(h->element, "active-snr-estimator", &value, NULL);
+  return g_enum_get_value(g_type_class_peek(g_type_from_name("GstSpeechEnhanceSnrEstimator")),
+                          value)
+      ->value_nick;
+}
+
+GST_START_TEST(the_statistical_stage_runs_where_the_model_cannot_and_says_so) {
+  const char *const choices[] = {"noise-estimator=vad",   "estimator=multidim",
+                                 "estimator=robust-mmse", "frame-length=32",
+                                 "window=sqrt-hann",      "zero-padding=true"};
+  for (gsize i = 0; i < G_N_ELEMENTS(choices); i++) {
+    GstHarness *h = start(choices[i]);
+    fail_unless_equals_string(active_snr(h), "decision-directed");
+    finish(h);
+    g_autofree char *explicit = g_strconcat(STATISTICAL, choices[i], NULL);
+    fail_unless(sound_alike(choices[i], explicit));
+  }
+  fail_unless(
+      sound_alike("", "model-location=\"" TEST_DATA "/../../enhance/model/default.enhmodel\""));
+}
+GST_END_TEST
+
+GST_START_TEST(the_framing_waits_for_the_next_start) {
+  GstHarness *h = start("");
+  set(h, "frame-length", "32");
+  gst_harness_set_src_caps_str(h, CAPS_FOR(GST_AUDIO_NE(F32), 8000));
+  fail_unless_equals_uint64(gst_harness_query_latency(h), 20 * GST_MSECOND);
+  fail_unless_equals_string(active_snr(h), "learned");
+  gst_element_set_state(h->element, GST_STATE_READY);
+  gst_element_set_state(h->element, GST_STATE_PLAYING);
+  fail_unless_equals_uint64(gst_harness_query_latency(h), 32 * GST_MSECOND);
+  finish(h);
+}
+GST_END_TEST
+
+static GBytes *run_controlled(gsize buffer_samples) {
+  GstHarness *h = start("");
+  g_autoptr(GstControlSource) source = gst_interpolation_control_source_new();
+  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), 0, 6);
+  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), GST_SECOND, 18);
+  gst_object_add_control_binding(
+      GST_OBJECT(h->element),
+      gst_direct_control_binding_new_absolute(GST_OBJECT(h->element), "max-attenuation", source));
+  for (gsize at = 0; at < 2 * RATE; at += buffer_samples)
+    push(h, noise, at, buffer_samples);
+  GBytes *out = collect_to_eos(h);
+  finish(h);
+  return out;
+}
+
+GST_START_TEST(a_controller_acts_at_its_time_whatever_the_buffers) {
+  g_autoptr(GBytes) whole = run_controlled(2 * RATE);
+  g_autoptr(GBytes) pieces = run_controlled(125);
+  fail_unless(g_bytes_equal(whole, pieces));
+  const gsize span = RATE / 20, before = RATE - span, after = RATE + HOP;
+  fail_unless(fabs(level_db(noise + before, span) - level_db(floats(whole) + before, span) - 6) <
+              0.5);
+  fail_unless(fabs(level_db(noise + after, span) - level_db(floats(whole) + after, span) - 18) <
+              0.5);
+}
+GST_END_TEST
+
+static double noise_level_out(GstHarness *h) {
+  flush(h);
+  g_bytes_unref(collect(h));
+  push(h, noise, 2 * RATE, RATE);
+  g_autoptr(GBytes) out = collect(h);
+  return level_db(floats(out), RATE / 2);
+}
+
+GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
+  g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+  g_autofree char *path = g_build_filename(folder, "it's a ! \"profile\"", NULL);
+  gboolean saved;
+  GstHarness *h = start("noise-estimator=profile max-attenuation=12");
+  fail_unless(noise_level_out(h) > -40.3);
+  g_autofree char *complaint = pop_complaint(h, GST_MESSAGE_WARNING);
+  fail_unless(strstr(complaint, "no noise profile"));
+  g_signal_emit_by_name(h->element, "save-profile", path, &saved);
+  fail_if(saved);
+  set(h, "learn-noise", "true");
+  push(h, noise, 0, RATE);
+  set(h, "learn-noise", "false");
+  fail_unless(noise_level_out(h) < -51);
+  gst_harness_set_src_caps_str(h, CAPS_FOR(GST_AUDIO_NE(F32), 48000));
+  fail_unless(noise_level_out(h) < -51);
+  gst_element_set_state(h->element, GST_STATE_READY);
+  g_signal_emit_by_name(h->element, "save-profile", path, &saved);
+  fail_unless(saved);
+  finish(h);
+
+  h = start("noise-estimator=profile max-attenuation=12");
+  g_object_set(h->element, "profile-location", path, NULL);
+  fail_unless(noise_level_out(h) < -51);
+  fail_if(pop_message(h, GST_MESSAGE_WARNING));
+  finish(h);
+  fail_unless(g_unlink(path) == 0 && g_rmdir(folder) == 0);
+}
+GST_END_TEST
+
+static double field(const GstStructure *fields, const char *name) {
+  return g_value_get_double(gst_structure_get_value(fields, name));
+}
+
+GST_START_TEST(messages_give_the_levels) {
+  static float in[3 * RATE];
+  memcpy(in, noise, sizeof in);
+  add_vowel(in + 2 * RATE, RATE / 2, RATE, 140, -20, RATE / 50);
+  GstHarness *h = start(__i__ ? STATISTICAL "post-messages=true max-attenuation=12"
+                              : "post-messages=true max-attenuation=12");
+  push(h, in, 0, 3 * RATE);
+  g_bytes_unref(collect_to_eos(h));
+  for (guint64 tenth = 0; tenth < 30; tenth++) {
+    g_autoptr(GstMessage) message = pop_message(h, GST_MESSAGE_ELEMENT);
+    const GstStructure *fields = gst_message_get_structure(message);
+    fail_unless_equals_uint64(g_value_get_uint64(gst_structure_get_value(fields, "running-time")),
+                              tenth * 100 * GST_MSECOND);
+    if (tenth == 15) {
+      fail_unless(field(fields, "speech-probability") < 0.1 &&
+                  fabs(field(fields, "noise-level") + 40) < 1.5);
+      fail_unless(fabs(field(fields, "attenuation") - 12) < 1 && field(fields, "snr") < 0);
+    } else if (tenth == 22) {
+      fail_unless(field(fields, "speech-probability") > 0.9 && field(fields, "attenuation") < 1 &&
+                  fabs(field(fields, "snr") - 20) < 2);
+    }
+  }
+  fail_if(pop_message(h, GST_MESSAGE_ELEMENT));
+  finish(h);
+}
+GST_END_TEST
+
+GST_START_TEST(a_preset_does_not_depend_on_the_one_before) {
+  const char *const names[] = {"voip", "low-latency", "broadcast", "music", "speech-recognition"};
+  for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
+    g_autofree char *alone = g_strconcat("@preset=", names[i], NULL);
+    g_autofree char *second =
+        g_strconcat("alpha=0 @preset=", names[(i + 1) % G_N_ELEMENTS(names)], " ", alone, NULL);
+    fail_unless(sound_alike(alone, second));
+    fail_if(sound_alike(alone, ""));
+  }
+}
+GST_END_TEST
+
+GST_START_TEST(a_saved_preset_comes_back_whole) {
+  g_autoptr(GstElement) element = gst_object_ref_sink(
+      gst_parse_launch("speechenhance estimator=gwsa eta=0.4 overlap=75", NULL));
+  fail_unless(gst_preset_save_preset(GST_PRESET(element), "mine"));
+  fail_unless(sound_alike("beta=2 @preset=mine", "estimator=gwsa eta=0.4 overlap=75"));
+  fail_unless(gst_preset_delete_preset(GST_PRESET(element), "mine"));
+}
+GST_END_TEST
+
+static Suite *controls_suite(void) {
+  TCase *tests;
+  Suite *suite = element_suite("controls", &tests);
+  tcase_add_loop_test(tests, a_property_has_an_effect_and_changes_without_a_click, 0,
+                      G_N_ELEMENTS(sweeps));
+  tcase_add_test(tests, unset_values_are_the_estimators_own);
+  tcase_add_test(tests, bad_settings_are_an_error_at_start);
+  tcase_add_test(tests, bad_settings_while_playing_warn_once_and_change_nothing);
+  tcase_add_test(tests, the_statistical_stage_runs_where_the_model_cannot_and_says_so);
+  tcase_add_test(tests, the_framing_waits_for_the_next_start);
+  tcase_add_test(tests, a_controller_acts_at_its_time_whatever_the_buffers);
+  tcase_add_test(tests, a_profile_is_learned_held_saved_and_loaded);
+  tcase_add_loop_test(tests, messages_give_the_levels, 0, 2);
+  tcase_add_test(tests, a_preset_does_not_depend_on_the_one_before);
+  tcase_add_test(tests, a_saved_preset_comes_back_whole);
+  return suite;
+}
+
+GST_CHECK_MAIN(controls)

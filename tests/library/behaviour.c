@@ -1,0 +1,279 @@
+/* How it sounds: the faults that users report of other suppressors. Each test runs at the defaults,
+ * and on the statistical path with that path's own limits. */
+#include <string.h>
+
+#include "check.h"
+#include "signals.h"
+
+#define SPEECH_FILE                                                                                \
+  "/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0870.wav"
+#define SECOND ((size_t)16000)
+enum { SKIP = 77, WAV_HEADER_SAMPLES = 22, SPEECH_SAMPLES = 6 * SECOND };
+#define SPEECH_DB (-26.0)
+
+static bool statistical;
+static float speech[SPEECH_SAMPLES]; /* starts on its first word */
+static float in[24 * SECOND];
+
+static double by_path(double at_defaults, double on_statistical_path) {
+  return statistical ? on_statistical_path : at_defaults;
+}
+
+static EnhParams path_params(void) {
+  EnhParams params;
+  enh_params_init(&params);
+  if (statistical)
+    params.snr_estimator = ENH_SNR_DECISION_DIRECTED;
+  return params;
+}
+
+/* The result lasts until the next call. `in` is then as it was. */
+static const float *run_with(EnhConfig config, EnhParams params, double limit_db, size_t samples) {
+  static float *out;
+  free(out);
+  Enh *enh = must_create(&config, &params, limit_db);
+  out = enhance_all(enh, in, samples, config.channels);
+  enh_destroy(enh);
+  return out;
+}
+
+static EnhConfig config_for(unsigned rate, unsigned channels) {
+  EnhConfig config;
+  enh_config_init(&config, rate, channels);
+  return config;
+}
+
+static const float *run(unsigned rate, size_t samples) {
+  return run_with(config_for(rate, 1), path_params(), by_path(30, 15), samples);
+}
+
+static void start_with_noise(size_t samples, double level) {
+  memset(in, 0, sizeof in);
+  add_white_noise(in, samples, level, 1);
+}
+
+static void add(float *to, const float *from, size_t count) {
+  for (size_t i = 0; i < count; i++)
+    to[i] += from[i];
+}
+
+static double suppression_db(const float *out, size_t start, size_t count) {
+  return level_db(in + start, count) - level_db(out + start, count);
+}
+
+static void zeros_stay_zeros_and_poison_nothing(void) {
+  const size_t starts[] = {3 * SECOND + 37, 12 * SECOND + 101}, length = 4 * SECOND;
+  start_with_noise(0, 0);
+  for (int i = 0; i < 2; i++) {
+    add_white_noise(in + starts[i], length, SPEECH_DB - 10, 2);
+    add(in + starts[i] + SECOND, speech, length - SECOND);
+  }
+  const float *out = run(SECOND, 17 * SECOND);
+  CHECK_RANGE(level_db(out, starts[0]), -400, -399);
+  CHECK_RANGE(level_db(out + starts[0] + length, starts[1] - starts[0] - length), -400, -399);
+  for (int i = 0; i < 2; i++)
+    CHECK_RANGE(suppression_db(out, starts[i] + SECOND / 4, SECOND / 4), 9, 31);
+}
+
+static void first_words_are_kept(void) {
+  start_with_noise(14 * SECOND, SPEECH_DB - 15);
+  add(in, speech, 2 * SECOND);
+  add(in + 12 * SECOND, speech, 2 * SECOND);
+  const float *out = run(SECOND, 14 * SECOND);
+  /* With no noise heard yet, the statistical path cannot tell speech from it. */
+  CHECK_RANGE(kept_db(out, speech, SECOND / 10), by_path(-3, -16), 1);
+  CHECK_RANGE(kept_db(out + 12 * SECOND, speech, SECOND / 10), -3, 1);
+}
+
+static void check_burst(unsigned rate, double low_hz, double high_hz) {
+  static float burst[48000];
+  const size_t length = rate * 12 / 100;
+  memset(burst, 0, sizeof burst);
+  add_band_noise(burst, length, rate, low_hz, high_hz, SPEECH_DB);
+  start_with_noise(3 * (size_t)rate, SPEECH_DB - 15);
+  add(in + 2 * (size_t)rate, burst, length);
+  add_vowel(in + 2 * (size_t)rate + length, rate / 2, rate, 120, SPEECH_DB, rate / 10);
+  CHECK_RANGE(kept_db(run(rate, 3 * (size_t)rate) + 2 * (size_t)rate, burst, length), -3, 1);
+}
+
+static void an_initial_s_is_kept(void) {
+  check_burst(16000, 4000, 8000);
+  check_burst(48000, 4000, 8000);
+  check_burst(48000, 5000, 14000);
+}
+
+static void a_fading_vowel_has_no_step(void) {
+  static float vowel[SECOND];
+  const size_t block = SECOND / 50;
+  memset(vowel, 0, sizeof vowel);
+  add_vowel(vowel, SECOND, SECOND, 130, SPEECH_DB, SECOND * 4 / 10);
+  start_with_noise(3 * SECOND, SPEECH_DB - 15);
+  add(in + SECOND, vowel, SECOND);
+  const float *out = run(SECOND, 3 * SECOND) + SECOND;
+  /* Until the vowel is well under the noise. */
+  for (size_t at = SECOND / 2; at + 4 * block <= SECOND; at += block)
+    CHECK_NEAR(kept_db(out + at + block, vowel + at + block, block) -
+                   kept_db(out + at, vowel + at, block),
+               0, 3);
+}
+
+static void held_notes_are_kept(void) {
+  static float note[4 * SECOND];
+  const double pitches[] = {110, 220, 330, 520};
+  for (size_t i = 0; i < COUNT(pitches); i++) {
+    memset(note, 0, sizeof note);
+    add_vowel(note, COUNT(note), SECOND, pitches[i], SPEECH_DB, SECOND / 10);
+    start_with_noise(6 * SECOND, SPEECH_DB - 20);
+    add(in + SECOND, note, COUNT(note));
+    CHECK_RANGE(kept_db(run(SECOND, 6 * SECOND) + 4 * SECOND, note + 3 * SECOND, SECOND), -1.5,
+                0.5);
+  }
+}
+
+static void clean_speech_is_unharmed(void) {
+  start_with_noise(SECOND / 2, SPEECH_DB - 40);
+  add(in + SECOND / 2, speech, SPEECH_SAMPLES);
+  const float *out = run(SECOND, SPEECH_SAMPLES + SECOND / 2) + SECOND / 2;
+  CHECK_NEAR(level_db(out, SPEECH_SAMPLES), SPEECH_DB, 0.5);
+  CHECK_RANGE(difference_db(out, speech, SPEECH_SAMPLES) - SPEECH_DB, -100, -20);
+}
+
+static void every_estimator_improves_noisy_speech(void) {
+  start_with_noise(7 * SECOND, SPEECH_DB - 5);
+  add(in + SECOND, speech, SPEECH_SAMPLES);
+  EnhParams params = path_params();
+  for (int i = 0; i < 3 * (ENH_ESTIMATOR_SPECTRAL_SUBTRACTION + 1); i++) {
+    params.estimator = (EnhEstimator)(i / 3);
+    if (statistical) {
+      params.noise_estimator = (EnhNoiseEstimator)(i % 3);
+      params.snr_estimator = i % 2 ? ENH_SNR_TWO_STEP : ENH_SNR_DECISION_DIRECTED;
+    }
+    params.beta_mode = i % 3 == 2 ? ENH_MODE_ADAPTIVE : ENH_MODE_AUTO;
+    const float *out = run_with(config_for(SECOND, 1), params, 20, 7 * SECOND);
+    CHECK_RANGE(SPEECH_DB - difference_db(out + SECOND, speech, SPEECH_SAMPLES), 10, 20);
+  }
+}
+
+static void the_limit_is_met_on_steady_noise(void) {
+  const unsigned rates[] = {8000, 16000, 44100, 96000};
+  for (size_t i = 0; i < COUNT(rates); i++) {
+    start_with_noise(4 * (size_t)rates[i], -35);
+    for (int limit = 5; limit <= by_path(25, 15); limit += 10) {
+      const float *out =
+          run_with(config_for(rates[i], 1), path_params(), limit, 4 * (size_t)rates[i]);
+      CHECK_RANGE(suppression_db(out, 2 * (size_t)rates[i], rates[i]), limit - 1, limit + 0.01);
+    }
+  }
+}
+
+static void a_rise_in_the_noise_is_followed(void) {
+  static const struct {
+    unsigned rate;
+    double frame_ms;
+  } cases[] = {{8000, 20}, {16000, 20}, {48000, 20}, {16000, 8}, {44100, 32}, {16000, 64}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    const size_t rate = cases[i].rate;
+    EnhConfig config = config_for(cases[i].rate, 1);
+    config.frame_ms = cases[i].frame_ms;
+    start_with_noise(2 * rate, -50);
+    add_white_noise(in + 2 * rate, 6 * rate, -30, 2);
+    const float *out = run_with(config, path_params(), by_path(25, 15), 8 * rate);
+    CHECK_NEAR(suppression_db(out, 2 * rate + rate * 3 / 2, rate / 4),
+               suppression_db(out, 7 * rate, rate), 3);
+  }
+}
+
+static void it_recovers_from_hostile_samples_within_a_second(void) {
+  static float expected[SECOND];
+  const float hostile[] = {NAN, INFINITY, 1e38f, 1e-42f};
+  for (size_t i = 0; i < COUNT(hostile); i++) {
+    start_with_noise(6 * SECOND, SPEECH_DB - 10);
+    add(in + SECOND, speech, 5 * SECOND);
+    memcpy(expected, run(SECOND, 6 * SECOND) + 4 * SECOND, sizeof expected);
+    for (size_t at = 2 * SECOND; at < 3 * SECOND; at++)
+      in[at] = hostile[i];
+    CHECK_RANGE(difference_db(run(SECOND, 6 * SECOND) + 4 * SECOND, expected, SECOND) - SPEECH_DB,
+                -400, -20);
+  }
+}
+
+static void a_panned_voice_keeps_its_balance(void) {
+  const float pans[] = {0.25f, 0, -1};
+  static float channels[2][SPEECH_SAMPLES];
+  for (size_t p = 0; p < COUNT(pans); p++) {
+    start_with_noise(2 * (size_t)SPEECH_SAMPLES, SPEECH_DB - 15);
+    for (size_t i = 0; i < SPEECH_SAMPLES; i++) {
+      in[2 * i] += speech[i];
+      in[2 * i + 1] = pans[p] == 0 ? 0 : in[2 * i + 1] + pans[p] * speech[i];
+    }
+    const float *out = run_with(config_for(SECOND, 2), path_params(), 30, SPEECH_SAMPLES);
+    for (size_t i = 0; i < 2 * (size_t)SPEECH_SAMPLES; i++)
+      channels[i % 2][i / 2] = out[i];
+    const double left = kept_db(channels[0], speech, SPEECH_SAMPLES);
+    CHECK_RANGE(left, by_path(-1, -4), 0.1);
+    if (pans[p] == 0)
+      CHECK_RANGE(level_db(channels[1], SPEECH_SAMPLES), -400, -399);
+    else
+      CHECK_NEAR(kept_db(channels[1], speech, SPEECH_SAMPLES) - left, 20 * log10f(fabsf(pans[p])),
+                 0.5);
+  }
+}
+
+static void unlinked_channels_ignore_each_other(void) {
+  static float alone[SPEECH_SAMPLES];
+  start_with_noise(SPEECH_SAMPLES, -40);
+  memcpy(alone, run_with(config_for(SECOND, 1), path_params(), 30, SPEECH_SAMPLES), sizeof alone);
+  for (size_t i = SPEECH_SAMPLES; i-- > 0;) {
+    in[2 * i + 1] = in[i];
+    in[2 * i] = speech[i];
+  }
+  EnhParams params = path_params();
+  params.link_channels = false;
+  const float *out = run_with(config_for(SECOND, 2), params, 30, SPEECH_SAMPLES);
+  size_t different = 0;
+  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
+    different += out[2 * i + 1] != alone[i];
+  CHECK(different == 0);
+}
+
+static bool load_speech(void) {
+  size_t size;
+  int16_t *file = read_test_file(SPEECH_FILE, &size);
+  if (!file)
+    return false;
+  const int16_t *first = file + WAV_HEADER_SAMPLES;
+  while (abs(*first) < 2000)
+    first++;
+  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
+    speech[i] = first[i];
+  const float scale = (float)pow(10, (SPEECH_DB - level_db(speech, SPEECH_SAMPLES)) / 20);
+  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
+    speech[i] *= scale;
+  free(file);
+  return true;
+}
+
+int main(void) {
+  if (!load_speech()) {
+    puts("skipped: needs " SPEECH_FILE);
+    return SKIP;
+  }
+  for (int path = 0; path < 2; path++) {
+    statistical = path;
+    puts(statistical ? "# statistical path" : "# defaults");
+    RUN(zeros_stay_zeros_and_poison_nothing);
+    RUN(first_words_are_kept);
+    RUN(an_initial_s_is_kept);
+    RUN(a_fading_vowel_has_no_step);
+    if (!statistical)
+      RUN(held_notes_are_kept);
+    RUN(clean_speech_is_unharmed);
+    RUN(every_estimator_improves_noisy_speech);
+    RUN(the_limit_is_met_on_steady_noise);
+    RUN(a_rise_in_the_noise_is_followed);
+    RUN(it_recovers_from_hostile_samples_within_a_second);
+    RUN(a_panned_voice_keeps_its_balance);
+    RUN(unlinked_channels_ignore_each_other);
+  }
+  return check_finish();
+}

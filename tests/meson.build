@@ -1,0 +1,32 @@
+data_flag = '-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')
+test_support_dep = declare_dependency(
+  include_directories: 'support', dependencies: enhance_internal_dep,
+  link_with: static_library('test-support', 'support/check.c', 'support/signals.c',
+    c_args: data_flag,
+    include_directories: enhance_include))
+
+foreach name : ['behaviour', 'files', 'gains', 'kernels', 'memory', 'multidim', 'streams']
+  wrapped = name == 'memory' ? ['-Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc'] : []
+  test(name, executable('library-' + name, 'library' / name + '.c',
+                        dependencies: test_support_dep, link_args: wrapped),
+       suite: 'library', timeout: 600)
+endforeach
+
+if not get_option('gstreamer')
+  subdir_done()
+endif
+
+# Nothing of the user's is read or written.
+test_environment = {
+  'GST_PLUGIN_PATH': plugin_directory,
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+  'XDG_DATA_HOME': meson.current_build_dir() / 'home',
+  'SPEECHENHANCE_BUILD': meson.project_build_root(),
+}
+element_test_dependencies = [test_support_dep, element_dep, dependency('gstreamer-check-1.0'),
+                             dependency('gstreamer-controller-1.0')]
+foreach name : ['contract', 'controls', 'stress']
+  test(name, executable('element-' + name, 'element' / name + '.c', 'element/harness.c',
+                        c_args: data_flag, dependencies: element_test_dependencies),
+       env: test_environment + {'CK_FORK': 'no'}, suite: 'element', timeout: 600)
+endforeach

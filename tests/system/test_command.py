@@ -1,0 +1,196 @@
+import os
+import pty
+import resource
+import shutil
+import signal
+import struct
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from helpers import COMMAND, SPEECH, assert_cleaned, decode, ffmpeg, lag, level, probe, run
+
+
+def clean(*arguments, **options):
+    return run(COMMAND, *arguments, **options)
+
+
+def audio_stream(path):
+    return probe(path, "-select_streams", "a")["streams"][0]
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["pcm_u8", "pcm_s16le", "pcm_s24le -ac 2", "pcm_s32le -ac 6", "pcm_f32le -ar 96000", "pcm_f64le", "pcm_mulaw -ar 8000", "pcm_s16le -rf64 always"],
+)
+def test_wav_keeps_its_format_and_length(noisy, tmp_path, options):
+    source, output = tmp_path / "in.wav", tmp_path / "out.wav"
+    ffmpeg("-i", noisy, "-af", "pan=stereo|c0=c0|c1=c0" if "-ac 6" in options else "anull", "-c:a", *options.split(), source)
+    clean(source, output)
+    for field in ("codec_name", "sample_rate", "channels", "duration_ts"):
+        assert audio_stream(output)[field] == audio_stream(source)[field]
+    assert_cleaned(decode(output), decode(source))
+    assert lag(decode(output), decode(source)) == 0
+
+
+@pytest.mark.parametrize("length", [0, 32000, 0xFFFFFFFF])
+def test_an_unfinished_header_gives_the_same_result(noisy, tmp_path, length):
+    whole = noisy.read_bytes()
+    riff = struct.pack("<I", min(length + 36, 0xFFFFFFFF))
+    (tmp_path / "in.wav").write_bytes(whole[:4] + riff + whole[8:40] + struct.pack("<I", length) + whole[44:])
+    clean(tmp_path / "in.wav", tmp_path / "out.wav")
+    clean(noisy, tmp_path / "expected.wav")
+    assert np.array_equal(decode(tmp_path / "out.wav"), decode(tmp_path / "expected.wav"))
+
+
+def test_no_samples(noisy, tmp_path):
+    ffmpeg("-i", noisy, "-t", 0, tmp_path / "in.wav")
+    clean(tmp_path / "in.wav", tmp_path / "out.wav")
+    assert len(decode(tmp_path / "out.wav")) == 0
+
+
+@pytest.mark.parametrize("extension", ["flac", "mp3", "m4a", "ogg", "opus", "mka"])
+def test_audio_keeps_codec_bitrate_tags_and_position(noisy, tmp_path, extension):
+    source, output = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}"
+    ffmpeg("-i", noisy, "-ar", 48000, "-b:a", "64k", "-metadata", "title=Été", source)
+    clean(source, output)
+    before, after = audio_stream(source), audio_stream(output)
+    assert (after["codec_name"], after["sample_rate"]) == (before["codec_name"], before["sample_rate"])
+    assert int(after.get("bit_rate", 0)) >= int(before.get("bit_rate", 0))
+    assert "Été" in [*probe(output)["format"].get("tags", {}).values(), *after.get("tags", {}).values()]
+    assert abs(lag(decode(output), decode(source))) <= 16
+    assert_cleaned(decode(output), decode(source))
+
+
+def audio_after_video(path):
+    """When the first decoded sample plays, in seconds after the first picture."""
+    first = [probe(path, "-select_streams", kind, "-show_frames", "-read_intervals", "%+#6")["frames"][0] for kind in "av"]
+    return float(first[0]["pts_time"]) - float(first[1]["pts_time"])
+
+
+def pictures(path):
+    lines = ffmpeg("-i", path, "-map", "0:v", "-vsync", "passthrough", "-f", "framemd5", "-").splitlines()
+    return [line.split()[-1] for line in lines if not line.startswith(b"#")]
+
+
+@pytest.mark.parametrize("route", ["mp4 mp4", "mp4 mkv", "mp4 ts", "mkv mkv", "mkv mp4", "ts mkv", "mov mov", "flv flv"])
+def test_video_is_copied_and_stays_in_sync(video, tmp_path, route):
+    source, output = (tmp_path / f"{name}.{extension}" for name, extension in zip(("in", "out"), route.split(), strict=True))
+    ffmpeg("-i", video, "-c", "copy", source)
+    clean(source, output)
+    assert pictures(output) == pictures(source)
+    shift = lag(decode(output), decode(source)) / 16000 + audio_after_video(output) - audio_after_video(source)
+    assert abs(shift) <= 0.001
+    assert_cleaned(decode(output), decode(source))
+
+
+def test_every_track_is_cleaned_and_subtitles_are_kept(video, noisy, tmp_path):
+    source, output, text = tmp_path / "in.mkv", tmp_path / "out.mkv", tmp_path / "text.srt"
+    text.write_text("1\n00:00:00,500 --> 00:00:01,500\nSalt & pepper\n")
+    ffmpeg("-i", video, "-i", noisy, "-i", text, "-map", 0, "-map", 1, "-map", 2, "-c", "copy", source)
+    clean(source, output)
+    for track in range(2):
+        assert_cleaned(decode(output, track), decode(source, track))
+    assert b"Salt & pepper" in ffmpeg("-i", output, "-f", "srt", "-")
+    assert b"2 audio tracks" in clean(source, tmp_path / "out.wav", check=False).stderr
+
+
+def test_a_change_of_codec_is_announced(video, tmp_path):
+    notes = clean(video, tmp_path / "out.flac").stderr
+    assert b"is now FLAC" in notes and b"left out" in notes
+
+
+def test_estimates_are_settled_at_the_first_sample(noisy, tmp_path):
+    ffmpeg("-i", noisy, "-af", "atrim=1.3", tmp_path / "in.wav")
+    clean("-s", "snr-estimator=decision-directed", tmp_path / "in.wav", tmp_path / "out.wav")
+    assert level(decode(tmp_path / "out.wav")[:1600]) > level(decode(tmp_path / "in.wav")[:1600]) - 3
+
+
+def test_a_noise_range_makes_a_profile_that_loads_again(noisy, tmp_path):
+    profile = tmp_path / 'room "1".noise'
+    clean("--noise", "0-0:00.9", "--save-profile", profile, noisy, tmp_path / "learned.wav")
+    clean("--set", f"profile-location={profile}", noisy, tmp_path / "loaded.wav")
+    clean("--preset", "music", noisy, tmp_path / "found.wav")
+    for name in ("learned", "loaded", "found"):
+        assert level(decode(tmp_path / f"{name}.wav")[4000:12000]) < level(decode(noisy)[4000:12000]) - 9
+
+
+def test_a_fitted_prior_can_be_set(noisy, tmp_path):
+    properties = clean("--fit-prior", SPEECH).stdout.decode().split()
+    clean(*(f"--set={p}" for p in properties), noisy, tmp_path / "out.wav")
+    assert_cleaned(decode(tmp_path / "out.wav"), decode(noisy))
+
+
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_many_files_with_any_names_and_one_bad(noisy, tmp_path, locale):
+    names = ["a b.wav", "it's \"x\" ! fakesink.wav", "été %s.WAV", "-dash.wav", os.fsdecode(b"\xff.wav")]
+    for name in names:
+        shutil.copy(noisy, tmp_path / name)
+    (tmp_path / "bad.wav").write_text("not audio " * 100)
+    result = clean("-d", "out", "--", *names, "bad.wav", cwd=tmp_path, env=os.environ | {"LC_ALL": locale}, check=False)
+    assert result.returncode == 1 and b"bad.wav: it is not an audio" in result.stderr
+    assert sorted(os.listdir(tmp_path / "out")) == sorted(names)
+
+
+def test_nothing_is_overwritten_unless_told(noisy, tmp_path):
+    output = tmp_path / "out.wav"
+    output.write_text("precious")
+    assert b"--force" in clean(noisy, output, check=False).stderr
+    assert b"--force" in clean(noisy, tmp_path / "new.wav", "--spectrogram", output, check=False).stderr
+    assert output.read_text() == "precious"
+    clean("--force", noisy, output, "--spectrogram", tmp_path / "picture.png")
+    assert probe(tmp_path / "picture.png")["streams"][0]["width"] == 1000
+    assert b"is the input" in clean("--force", output, output, check=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("-s max-attenuation=61", "from 0 to 60"),
+        ("-s smoothing=nan", "smoothing"),
+        ("-s estimator=magic", "one of wiener"),
+        ("-s colour=red", "no property"),
+        ("-s alpha=1", "alpha < 1"),
+        ("-p loud", "there are: voip"),
+        ("-n 2-1", "must end"),
+        ("-n 1,5-2", "START-END"),
+        ("-n 100-101", "past the end"),
+    ],
+)
+def test_mistakes_are_named_and_leave_nothing(noisy, tmp_path, arguments, cause):
+    result = clean(*arguments.split(), noisy, tmp_path / "out.wav", check=False)
+    assert result.returncode in (1, 2) and cause in result.stderr.decode()
+    assert not os.listdir(tmp_path)
+
+
+def test_a_rate_past_the_limit_is_refused(noisy, tmp_path):
+    ffmpeg("-i", noisy, "-ar", 384000, tmp_path / "in.wav")
+    assert b"192000 Hz" in clean(tmp_path / "in.wav", tmp_path / "out.wav", check=False).stderr
+
+
+def test_a_missing_plugin_is_named(video, tmp_path):
+    ranks = {"GST_PLUGIN_FEATURE_RANK": "avdec_aac:0,avdec_aac_fixed:0,faad:0,fdkaacdec:0"}
+    assert b"decodes MPEG-4 AAC is missing" in clean(video, tmp_path / "out.mp4", env=os.environ | ranks, check=False).stderr
+
+
+def test_a_full_disk_leaves_nothing(noisy, tmp_path):
+    result = clean(noisy, tmp_path / "out.wav", check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000)))
+    assert result.returncode == 1 and b"writing" in result.stderr
+    assert not os.listdir(tmp_path)
+
+
+def test_ctrl_c_on_a_terminal_leaves_nothing(noisy, tmp_path):
+    source = tmp_path / "in.wav"
+    with source.open("wb") as file:
+        file.write(noisy.read_bytes()[:40] + b"\xff" * 4 + noisy.read_bytes()[44:])
+        file.truncate(1 << 31)
+    terminal, other_end = pty.openpty()
+    process = subprocess.Popen([COMMAND, source, tmp_path / "out.flac"], stderr=other_end)
+    while len(os.listdir(tmp_path)) < 2 and process.poll() is None:
+        time.sleep(0.01)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    shown = os.read(terminal, 10000)
+    assert b"%" in shown and b"interrupted" in shown
+    assert os.listdir(tmp_path) == ["in.wav"]

@@ -1,0 +1,96 @@
+"""In real pipelines, the element at unity gain must give what `identity` gives."""
+
+import gi
+import numpy as np
+import pytest
+from helpers import ROOT, decode, ffmpeg, run
+
+gi.require_version("Gst", "1.0")
+from gi.repository import GObject, Gst  # noqa: E402
+
+Gst.init([])
+ELEMENTS = ("identity", "speechenhance max-attenuation=1e-9")
+FLOATS = "audioconvert ! audio/x-raw,format=F32LE,channels=1"
+
+
+def wait_for(pipeline, wanted):
+    message = pipeline.get_bus().timed_pop_filtered(60 * Gst.SECOND, wanted | Gst.MessageType.ERROR)
+    assert message.type == wanted
+
+
+def play(source, element, path, seeks=()):
+    """Returns every sample that reaches the sink, and the time of each."""
+    pipeline = Gst.parse_launch(f"{source} ! {FLOATS} ! {element} ! fakesink name=sink signal-handoffs=true")
+    if path:
+        pipeline.get_by_name("file").set_property("location", str(path))
+    samples, times = [], []
+
+    def take(_, buffer, pad):
+        samples.append(np.frombuffer(buffer.extract_dup(0, buffer.get_size()), "<f4"))
+        rate = pad.get_current_caps().get_structure(0).get_value("rate")
+        times.append(buffer.pts / Gst.SECOND + np.arange(len(samples[-1])) / rate)
+
+    pipeline.get_by_name("sink").connect("handoff", take)
+    pipeline.set_state(Gst.State.PAUSED)
+    wait_for(pipeline, Gst.MessageType.ASYNC_DONE)
+    for index, (start, stop) in enumerate(seeks):
+        flags = Gst.SeekFlags.ACCURATE | (Gst.SeekFlags.FLUSH if index == 0 else 0) | (Gst.SeekFlags.SEGMENT if index < len(seeks) - 1 else 0)
+        assert pipeline.seek(1, Gst.Format.TIME, flags, Gst.SeekType.SET, start * Gst.MSECOND, Gst.SeekType.SET, stop * Gst.MSECOND)
+        pipeline.set_state(Gst.State.PLAYING)
+        if index < len(seeks) - 1:
+            wait_for(pipeline, Gst.MessageType.SEGMENT_DONE)
+    pipeline.set_state(Gst.State.PLAYING)
+    wait_for(pipeline, Gst.MessageType.EOS)
+    pipeline.set_state(Gst.State.NULL)
+    return np.concatenate(samples), np.concatenate(times)
+
+
+def assert_like_identity(source, path=None, seeks=()):
+    (expected, expected_times), (samples, times) = (play(source, element, path, seeks) for element in ELEMENTS)
+    assert len(samples) == len(expected) > 8000
+    assert np.abs(samples - expected).max() < 1e-5
+    assert np.abs(times - expected_times).max() < 1.01 / 16000
+
+
+@pytest.mark.parametrize("seeks", [[], [(1234, 3001)], [(500, 1003), (500, 1003), (2000, 2007), (100, 900)]])
+def test_seeks_and_looped_segments(noisy, video, seeks):
+    assert_like_identity("filesrc name=file ! wavparse", noisy, seeks)
+    assert_like_identity("filesrc name=file ! qtdemux ! audio/mpeg ! avdec_aac", video, seeks)
+
+
+def test_a_rate_change_in_mid_stream():
+    sources = " ".join(f"audiotestsrc num-buffers=9 ! audio/x-raw,rate={rate} ! parts." for rate in (16000, 44100, 22050))
+    assert_like_identity(f"{sources} concat name=parts")
+
+
+def test_transport_stream_to_matroska(video, tmp_path):
+    ffmpeg("-i", video, "-c", "copy", tmp_path / "in.ts")
+    results = []
+    for element in ELEMENTS:
+        description = (
+            f"filesrc location=in.ts ! tsdemux name=in ! queue ! aacparse ! avdec_aac ! {FLOATS} ! {element} ! queue"
+            " ! matroskamux name=out ! filesink location=out.mkv in. ! queue ! h264parse ! out."
+        )
+        run("gst-launch-1.0", *description.split(), cwd=tmp_path)
+        results.append(decode(tmp_path / "out.mkv", rate=48000))
+    assert len(results[0]) == len(results[1]) >= 4 * 48000
+    assert np.abs(results[0] - results[1]).max() < 1e-5
+
+
+def test_the_reference_matches_the_built_element():
+    element = Gst.ElementFactory.make("speechenhance")
+    text = (ROOT / "docs/element.md").read_text().split("## Properties")[1].split("\n## ")[0]
+    rows = {cells[0]: cells[1:] for line in text.splitlines() if line.startswith("| `") for cells in [[c.strip() for c in line.replace("`", "").split("|")[1:]]]}
+    specs = [spec for spec in element.list_properties() if spec.owner_type == element.__gtype__]
+    assert set(rows) == {spec.name for spec in specs}
+    for spec in specs:
+        values, default = rows[spec.name][:2]
+        actual = element.get_property(spec.name)
+        if spec.value_type.is_a(GObject.TYPE_ENUM):
+            assert values.split(", ") == [value.value_nick for value in type(actual).__enum_values__.values()]
+            assert default == actual.value_nick
+        elif spec.value_type in (GObject.TYPE_DOUBLE, GObject.TYPE_UINT):
+            assert (values, default) == (f"{spec.minimum:g} to {spec.maximum:g}", f"{actual:g}")
+        else:
+            assert default == str(actual).lower()
+    assert all(f"`{name}`" in (ROOT / "docs/element.md").read_text() for name in element.get_preset_names())

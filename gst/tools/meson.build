@@ -4,8 +4,8 @@ foreach name : ['gstreamer-pbutils-1.0', 'gstreamer-video-1.0', 'gstreamer-fft-1
 endforeach
 
 command_static = static_library('command',
-  'batch.c', 'enhancer.c', 'formats.c', 'job.c', 'monitor.c', 'pipeline.c', 'priming.c', 'range.c',
-  'repair.c',
+  'batch.c', 'enhancer.c', 'formats.c', 'job.c', 'matroska.c', 'monitor.c', 'pipeline.c', 'priming.c', 'range.c',
+  'repair.c', 'rewrite.c',
   'spectrogram.c', 'subtitles.c', 'survey.c', 'transcode.c',
   dependencies: command_dependencies)
 command_dep = declare_dependency(link_with: command_static, include_directories: '.',

@@ -40,7 +40,8 @@ char *describe(const GstCaps *caps) {
 }
 
 gboolean branch_link(Pipeline *pipeline, GstPad *end, GstPad *to) {
-  const gboolean linked = end && to && gst_pad_link(end, to) == GST_PAD_LINK_OK;
+  const gboolean linked =
+      end && to && gst_pad_link_full(end, to, GST_PAD_LINK_CHECK_TEMPLATE_CAPS) == GST_PAD_LINK_OK;
   if (end && to && !linked)
     job_fail(pipeline->job, "%s cannot take what %s gives", GST_OBJECT_NAME(GST_OBJECT_PARENT(to)),
              GST_OBJECT_NAME(GST_OBJECT_PARENT(end)));
@@ -93,6 +94,26 @@ void branch_discard(Pipeline *pipeline, GstPad *end) {
   branch_add(pipeline, end, sink);
 }
 
+/* Pictures and subtitles are copied, so they need no decoder and should meet no parser. */
+static gboolean needs_parsing(GstElement *parser G_GNUC_UNUSED, GstPad *pad G_GNUC_UNUSED,
+                              GstCaps *caps) {
+  if (gst_caps_get_size(caps) == 0)
+    return TRUE;
+  const GstStructure *stream = gst_caps_get_structure(caps, 0);
+  return !(gst_caps_is_fixed(caps) && gst_structure_has_field(stream, "width")) &&
+         !g_regex_match_simple("^(text/x-raw|subpicture/|application/x-(ass|ssa|usf|subtitle))",
+                               gst_structure_get_name(stream), 0, 0);
+}
+
+static void on_unknown_stream(Job *job, GstPad *pad G_GNUC_UNUSED, GstCaps *caps) {
+  g_autofree char *what = describe(caps);
+  if (is_audio(caps) ||
+      g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "video/"))
+    job_fail(job, "the GStreamer plugin that decodes %s is missing", what);
+  else
+    job_note(job, "a stream of %s was left out, as no plugin reads it", what);
+}
+
 gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpointer data) {
   *pipeline = (Pipeline){.job = job};
   GStatBuf status;
@@ -112,6 +133,8 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
   gst_bin_add_many(GST_BIN(pipeline->bin), source, pipeline->parser, NULL);
   gst_element_link(source, pipeline->parser);
   g_signal_connect_swapped(pipeline->parser, "pad-added", on_stream, data);
+  g_signal_connect(pipeline->parser, "autoplug-continue", G_CALLBACK(needs_parsing), NULL);
+  g_signal_connect_swapped(pipeline->parser, "unknown-type", G_CALLBACK(on_unknown_stream), job);
   repair_headers(job, source->srcpads->data);
 
   return TRUE;
@@ -131,7 +154,8 @@ static void report(Job *job, GstMessage *message) {
   const char *cause = detail ? strchr(detail, '\n') : NULL;
   if (!fatal)
     job_note(job, "%s", error->message);
-  else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND))
+  else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
+           g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), "parsebin"))
     job_fail(job, "it is not an audio or video file that GStreamer knows");
   else
     job_fail(job, "%s%s%s", error->message, cause ? " " : "", cause ? cause + 1 : "");
@@ -139,19 +163,15 @@ static void report(Job *job, GstMessage *message) {
 
 /* Returns whether the pipeline goes on. */
 static gboolean handle(Job *job, GstMessage *message) {
-  if (gst_is_missing_plugin_message(message)) {
-    g_autofree char *what = gst_missing_plugin_message_get_description(message);
-    job_note(job, "a GStreamer plugin is missing: %s", what);
-  } else if (GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING)) {
+  if (GST_MESSAGE_TYPE(message) & (GST_MESSAGE_ERROR | GST_MESSAGE_WARNING))
     report(job, message);
-  }
   return !(GST_MESSAGE_TYPE(message) & (GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION));
 }
 
 gboolean pipeline_run(Pipeline *pipeline) {
   Job *job = pipeline->job;
-  const GstMessageType wanted = GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION | GST_MESSAGE_ERROR |
-                                GST_MESSAGE_WARNING | GST_MESSAGE_ELEMENT;
+  const GstMessageType wanted =
+      GST_MESSAGE_EOS | GST_MESSAGE_APPLICATION | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING;
   g_autoptr(GstBus) bus = gst_element_get_bus(pipeline->bin);
   const gboolean started =
       !job_has_failed(job) &&

@@ -1,18 +1,9 @@
 #include "priming.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "mp3.h"
+#include "rewrite.h"
 
 enum { MP3_DECODER_DELAY = 529 };
-
-typedef struct {
-  guint8 *start, *end;
-} Span;
 
 /* The contents of the next box of this type, which is taken off the front of the span. */
 static Span take_box(Span *span, const char *type) {
@@ -90,21 +81,12 @@ static gboolean finish_info_frame(const Priming *p, Span file) {
 gboolean priming_finish(const Priming *p, const char *path, guint track) {
   if (p->samples == 0 || p->packets == 0 || p->signal == PRIMING_UNSIGNALLED)
     return TRUE;
-  struct stat status = {0};
-  const int descriptor = open(path, O_RDWR | O_CLOEXEC);
-  guint8 *bytes =
-      descriptor < 0 || fstat(descriptor, &status) != 0
-          ? MAP_FAILED
-          : mmap(NULL, status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-  const int cause = errno;
-  if (descriptor >= 0)
-    close(descriptor);
-  if (bytes == MAP_FAILED)
-    return job_fail(p->job, "cannot finish the output: %s", g_strerror(cause));
-  const Span file = {bytes, bytes + status.st_size};
+  const Span file = rewrite_begin(p->job, path);
+  if (!file.start)
+    return FALSE;
   const gboolean done = p->signal == PRIMING_EDIT_LIST ? finish_edit_list(p, file, track)
                                                        : finish_info_frame(p, file);
-  munmap(bytes, status.st_size);
+  rewrite_end(file);
   return done ||
          job_fail(p->job, "the muxer left no place to signal the encoder's delay; try .mkv");
 }

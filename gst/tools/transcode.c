@@ -1,59 +1,81 @@
 #include "transcode.h"
 
 #include "enhancer.h"
+#include "matroska.h"
 #include "monitor.h"
 #include "priming.h"
 #include "subtitles.h"
+
+/* One stream's way from the parser to the muxer. */
+typedef struct {
+  char *id;
+  GstPad *held; /* blocked until the muxer is ready */
+  gulong hold;
+  GstPad *end; /* NULL if the stream is left out */
+  GstCaps *caps;
+  Priming priming; /* has a job if the stream is audio */
+} Branch;
+
+static void free_branch(gpointer data) {
+  Branch *branch = data;
+  g_free(branch->id);
+  gst_clear_object(&branch->held);
+  gst_clear_object(&branch->end);
+  gst_clear_caps(&branch->caps);
+  g_free(branch);
+}
 
 typedef struct {
   Pipeline pipeline;
   const Container *container;
   GPtrArray *tracks;
   GstElement *muxer, *queues, *first_enhancer;
-  guint streams_added, tracks_added;
-  Priming *primings;
+  GList *branches;
+  guint tracks_added;
   Monitor monitor;
 
-  GSList *held; /* of Hold */
 } Transcode;
 
-/* The muxer must not start, nor data reach it, until it has a pad for every stream. */
-typedef struct {
-  GstPad *pad;
-  gulong probe;
-} Hold;
-
-static void release_streams(Transcode *t) {
-  if (gst_element_set_locked_state(t->muxer, FALSE))
-    gst_element_sync_state_with_parent(t->muxer);
-  g_object_set(t->queues, "max-size-buffers", 64, NULL);
-  for (const GSList *link = t->held; link; link = link->next)
-    gst_pad_remove_probe(((Hold *)link->data)->pad, ((Hold *)link->data)->probe);
-  g_clear_slist(&t->held, g_free);
-}
-
 /* The muxer waits for all streams in turn. A multiqueue grows just enough not to stall it. */
-static GstPad *branch_add_queue(Transcode *t, GstPad *end) {
+static GstPad *branch_add_queue(Transcode *t, GstPad *end, Branch *branch) {
   GstPad *in = gst_element_request_pad_simple(t->queues, "sink_%u");
   g_autofree char *name = g_strconcat("src", strchr(GST_PAD_NAME(in), '_'), NULL);
   if (!branch_link(&t->pipeline, end, in))
     return NULL;
-  GstPad *out = gst_element_get_static_pad(t->queues, name);
-  const Hold hold = {out,
-                     gst_pad_add_probe(out, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, NULL, NULL, NULL)};
-  t->held = g_slist_prepend(t->held, g_memdup2(&hold, sizeof hold));
-  return out;
+  branch->held = gst_element_get_static_pad(t->queues, name);
+  branch->hold =
+      gst_pad_add_probe(branch->held, GST_PAD_PROBE_TYPE_BLOCK_DOWNSTREAM, NULL, NULL, NULL);
+  return gst_object_ref(branch->held);
 }
 
-static void branch_end_in_muxer(Transcode *t, GstPad *end, GstCaps *caps) {
-  GstPadTemplate *template = muxer_template_for(t->muxer, caps);
+static int by_id(gconstpointer a, gconstpointer b) {
+  return g_strcmp0(((const Branch *)a)->id, ((const Branch *)b)->id);
+}
+
+static void link_to_muxer(Transcode *t, Branch *branch) {
+  GstPadTemplate *template = muxer_template_for(t->muxer, branch->caps);
   const char *name = GST_PAD_TEMPLATE_NAME_TEMPLATE(template);
   GstPad *to = GST_PAD_TEMPLATE_PRESENCE(template) == GST_PAD_REQUEST
                    ? gst_element_request_pad_simple(t->muxer, name)
                    : gst_element_get_static_pad(t->muxer, name);
   if (!to)
     job_fail(t->pipeline.job, "this container cannot hold so many streams; try .mkv");
-  branch_link(&t->pipeline, end, to);
+  branch_link(&t->pipeline, g_steal_pointer(&branch->end), to);
+}
+
+/* The muxer must not start until it has a pad for every stream. The parser offers them sorted by
+ * kind; their ids give the file's own order. */
+static void start_muxing(Transcode *t) {
+  t->branches = g_list_sort(t->branches, by_id);
+  for (const GList *link = t->branches; link; link = link->next)
+    if (((Branch *)link->data)->end)
+      link_to_muxer(t, link->data);
+  gst_element_set_locked_state(t->muxer, FALSE);
+  gst_element_sync_state_with_parent(t->muxer);
+  g_object_set(t->queues, "max-size-buffers", 64, NULL);
+  for (const GList *link = t->branches; link; link = link->next)
+    if (((Branch *)link->data)->held)
+      gst_pad_remove_probe(((Branch *)link->data)->held, ((Branch *)link->data)->hold);
 }
 
 static gboolean muxer_takes_as_it_is(const Transcode *t, GstCaps *caps) {
@@ -67,29 +89,27 @@ static GstPad *branch_add_parser(Transcode *t, GstPad *end, GstCaps *caps) {
   return parser ? branch_add(&t->pipeline, end, parser) : end;
 }
 
-/* wavenc writes a broken header unless it has had a buffer. */
-static GstPadProbeReturn ensure_a_buffer(GstPad *pad, GstPadProbeInfo *probe,
-                                         gpointer unused G_GNUC_UNUSED) {
-  if (GST_IS_EVENT(probe->data) && GST_EVENT_TYPE(probe->data) != GST_EVENT_EOS)
-    return GST_PAD_PROBE_OK;
-  if (GST_IS_EVENT(probe->data)) {
-    g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
+/* wavenc writes a broken header unless it has had a buffer. Readers take a length of 0 as unknown,
+ * and would play tags after it as samples. */
+static GstPadProbeReturn finish_empty_wav(GstPad *pad, GstPadProbeInfo *probe,
+                                          gpointer unused G_GNUC_UNUSED) {
+  g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
+  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_EOS)
     gst_pad_chain(peer, gst_buffer_new_allocate(NULL, 0, NULL));
-  }
-  return GST_PAD_PROBE_REMOVE;
+  return GST_EVENT_TYPE(probe->data) == GST_EVENT_TAG ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
 }
 
 static gboolean writes_wav(const Transcode *t) {
   return strcmp(t->container->muxer, "wavenc") == 0;
 }
 
-static void clean_audio(Transcode *t, GstPad *end) {
+static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
   Pipeline *pipeline = &t->pipeline;
   const guint index = t->tracks_added++;
   const Track *track = t->tracks->pdata[index];
   GstElement *enhancer = enhancer_new(pipeline->job->options, NULL);
   enhancer_settle(enhancer, track->lead_in, &track->info, track->lead_in_is_noise);
-  GstPad *noisy = branch_add_decoder(pipeline, branch_add_queue(t, end), track->caps, NULL);
+  GstPad *noisy = branch_add_decoder(pipeline, branch_add_queue(t, end, branch), track->caps, NULL);
   end = branch_add(pipeline, noisy, enhancer);
   const GstPad *cleaned = end;
   Encoding encoding;
@@ -99,29 +119,28 @@ static void clean_audio(Transcode *t, GstPad *end) {
     /* Past the element's own pad, which the lead-in reaches. */
     monitor_attach(&t->monitor, noisy, GST_PAD_PEER(cleaned));
   }
-  t->primings[index] =
+  branch->priming =
       (Priming){pipeline->job, t->container->priming, encoding.priming, encoding.rate, 0, 0};
   if (end)
-    priming_attach(&t->primings[index], encoding.raw_end, end);
-  if (end && writes_wav(t))
-    gst_pad_add_probe(end, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-                      ensure_a_buffer, NULL, NULL);
+    priming_attach(&branch->priming, encoding.raw_end, end);
+  if (end && track->is_empty && writes_wav(t))
+    gst_pad_add_probe(end, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, finish_empty_wav, NULL, NULL);
   if (encoding.priming && t->container->priming != PRIMING_INFO_FRAME)
     end = branch_add_parser(t, end, encoding.caps);
-  branch_end_in_muxer(t, end, encoding.caps);
-  gst_caps_unref(encoding.caps);
+  branch->end = end;
+  branch->caps = encoding.caps;
 }
 
-static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored) {
+static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Branch *branch) {
   Job *job = t->pipeline.job;
   const char *type = gst_structure_get_name(gst_caps_get_structure(stored, 0));
   g_autofree char *what = describe(stored);
   g_autoptr(GstCaps) kind = gst_caps_new_empty_simple(type);
   if (t->container->holds == ANY_STREAMS && muxer_template_for(t->muxer, kind)) {
     g_autoptr(GstCaps) caps = subtitles_restore(end, stored);
-    end = branch_add_queue(t, end);
-    branch_end_in_muxer(t, muxer_takes_as_it_is(t, caps) ? end : branch_add_parser(t, end, caps),
-                        kind);
+    end = branch_add_queue(t, end, branch);
+    branch->end = muxer_takes_as_it_is(t, caps) ? end : branch_add_parser(t, end, caps);
+    branch->caps = g_steal_pointer(&kind);
     return;
   }
   if (t->container->holds == ANY_STREAMS && !g_str_has_prefix(type, "meta/") &&
@@ -131,50 +150,24 @@ static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored) {
   branch_discard(&t->pipeline, end);
 }
 
-/* matroskademux counts from the first block that it meets, and starts again when another stream
- * has an earlier one, which would move the frames between. The file's own times are right. */
-static GstPadProbeReturn keep_file_times(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
-                                         gpointer unused G_GNUC_UNUSED) {
-  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_SEGMENT) {
-    GstSegment whole;
-    gst_segment_init(&whole, GST_FORMAT_TIME);
-    gst_event_unref(probe->data);
-    probe->data = gst_event_new_segment(&whole);
-  }
-  return GST_PAD_PROBE_OK;
-}
-
-static gboolean reads_matroska(const Transcode *t) {
-  GstIterator *demuxers =
-      gst_bin_iterate_all_by_element_factory_name(GST_BIN(t->pipeline.parser), "matroskademux");
-  g_auto(GValue) demuxer = G_VALUE_INIT;
-  const gboolean found = gst_iterator_next(demuxers, &demuxer) == GST_ITERATOR_OK;
-  gst_iterator_free(demuxers);
-  return found;
-}
-
 static void on_stream(Transcode *t, GstPad *pad) {
   g_autoptr(GstCaps) caps = stream_caps(pad);
-  if (t->streams_added++ == t->pipeline.job->streams) {
+  if (g_list_length(t->branches) == t->pipeline.job->streams) {
     job_fail(t->pipeline.job, "a new stream starts in the middle of the file; cut the file there");
     return;
   }
-  if (reads_matroska(t))
-    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, keep_file_times, NULL, NULL);
+  Branch *branch = g_new0(Branch, 1);
+  branch->id = gst_pad_get_stream_id(pad);
+  t->branches = g_list_append(t->branches, branch);
+  matroska_keep_times(&t->pipeline, pad);
   if (!is_audio(caps))
-    copy_stream(t, gst_object_ref(pad), caps);
+    copy_stream(t, gst_object_ref(pad), caps, branch);
   else if (t->tracks_added < t->tracks->len)
-    clean_audio(t, gst_object_ref(pad));
+    clean_audio(t, gst_object_ref(pad), branch);
   else
     job_fail(t->pipeline.job, "its audio tracks differ from one reading to the next");
-  if (t->streams_added == t->pipeline.job->streams)
-    release_streams(t);
-}
-
-/* What the muxer can take as it is goes through no parser, which might rewrite it. */
-static gboolean needs_parsing(GstElement *parser G_GNUC_UNUSED, GstPad *pad G_GNUC_UNUSED,
-                              GstCaps *caps, Transcode *t) {
-  return is_audio(caps) || t->container->holds != ANY_STREAMS || !muxer_takes_as_it_is(t, caps);
+  if (g_list_length(t->branches) == t->pipeline.job->streams)
+    start_muxing(t);
 }
 
 static GstPad *branch_add_size_limit(Transcode *t, GstPad *end) {
@@ -213,7 +206,6 @@ static gboolean add_output(Transcode *t, const char *path) {
   if (t->container->priming == PRIMING_EDIT_LIST)
     g_object_set(t->muxer, "movie-timescale", 48000, NULL);
 
-  g_signal_connect(t->pipeline.parser, "autoplug-continue", G_CALLBACK(needs_parsing), t);
   return branch_link(&t->pipeline,
                      branch_add_size_limit(t, gst_element_get_static_pad(t->muxer, "src")),
                      gst_element_get_static_pad(sink, "sink"));
@@ -235,16 +227,20 @@ gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, cons
   Transcode t = {.container = container, .tracks = tracks};
   if (!pipeline_init(&t.pipeline, job, G_CALLBACK(on_stream), &t))
     return FALSE;
-  t.primings = g_new0(Priming, tracks->len);
+
   monitor_init(&t.monitor, job, tracks->pdata[0]);
   gboolean done = add_output(&t, path) && pipeline_run(&t.pipeline);
-  for (guint i = 0; done && i < tracks->len; i++)
-    done = priming_finish(&t.primings[i], path, i);
+  guint track = 0;
+  for (const GList *link = t.branches; done && link; link = link->next)
+    if (((Branch *)link->data)->priming.job)
+      done = priming_finish(&((Branch *)link->data)->priming, path, track++);
+  if (done &&
+      (strcmp(container->muxer, "matroskamux") == 0 || strcmp(container->muxer, "webmmux") == 0))
+    done = matroska_unquote_tags(job, path);
   done = done && save_profile(&t) &&
          monitor_finish(&t.monitor, tracks->len, (double)(g_get_monotonic_time() - started) / 1e6);
   gst_object_unref(t.pipeline.bin);
   monitor_clear(&t.monitor);
-  g_free(t.primings);
-  g_slist_free_full(t.held, g_free);
+  g_list_free_full(t.branches, free_branch);
   return done;
 }

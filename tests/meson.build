@@ -12,6 +12,11 @@ foreach name : ['behaviour', 'files', 'gains', 'kernels', 'memory', 'multidim', 
        suite: 'library', timeout: 600)
 endforeach
 
+speexdsp = dependency('speexdsp', required: false)
+if speexdsp.found()
+  executable('bench-library', 'bench/library.c', dependencies: [test_support_dep, speexdsp])
+endif
+
 if not get_option('gstreamer')
   subdir_done()
 endif
@@ -25,8 +30,21 @@ test_environment = {
 }
 element_test_dependencies = [test_support_dep, element_dep, dependency('gstreamer-check-1.0'),
                              dependency('gstreamer-controller-1.0')]
+harness = ['element/harness.c']
+if get_option('b_sanitize') == 'thread'
+  harness += 'element/glib_for_tsan.c'
+endif
 foreach name : ['contract', 'controls', 'stress']
-  test(name, executable('element-' + name, 'element' / name + '.c', 'element/harness.c',
+  test(name, executable('element-' + name, 'element' / name + '.c', harness,
                         c_args: data_flag, dependencies: element_test_dependencies),
        env: test_environment + {'CK_FORK': 'no'}, suite: 'element', timeout: 600)
 endforeach
+
+executable('bench-live', 'bench/live.c', dependencies: [test_support_dep, element_dep])
+
+if get_option('fuzzers')
+  foreach name : ['arguments', 'calls', 'files']
+    executable('fuzz-' + name, 'fuzz' / name + '.c', link_args: '-fsanitize=fuzzer',
+               dependencies: [test_support_dep, command_dep])
+  endforeach
+endif

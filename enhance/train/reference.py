@@ -18,7 +18,9 @@ def main() -> None:
     arguments = parser.parse_args()
     saved = torch.load(arguments.checkpoint)["network"]
     network = Network()
-    network.load_state_dict({name: torch.mul(*quantise(p)) if p.dim() > 1 else p for name, p in saved.items()})
+    network.load_state_dict(
+        {name: torch.mul(*quantise(p)) if p.dim() > 1 else p for name, p in saved.items()}
+    )
 
     rng = np.random.default_rng(3)
     voice, noise = synthesis.singing(rng, frontend.RATE), rng.standard_normal(frontend.RATE)
@@ -27,7 +29,9 @@ def main() -> None:
     with torch.no_grad():
         log_xi, _ = network(features.transpose(0, 1), network.initial_state(1))
     wiener = torch.sigmoid(log_xi[:, 0]) @ frontend.BAND_SUM.T
-    arguments.vector.write_bytes(audio.astype("<i2").tobytes() + (wiener * 255).round().byte().numpy().tobytes())
+    arguments.vector.write_bytes(
+        audio.astype("<i2").tobytes() + (wiener * 255).round().byte().numpy().tobytes()
+    )
 
 
 if __name__ == "__main__":

@@ -16,7 +16,9 @@ def _at_most_16k(audio: Audio, rate: int) -> Audio:
 def pesq(clean: Audio, output: Audio, rate: int) -> float:
     """Narrowband at 8 kHz, otherwise wideband after resampling to 16 kHz."""
     mode = "nb" if rate == 8000 else "wb"
-    return float(pesq_package.pesq(min(rate, 16000), _at_most_16k(clean, rate), _at_most_16k(output, rate), mode))
+    return float(
+        pesq_package.pesq(min(rate, 16000), _at_most_16k(clean, rate), _at_most_16k(output, rate), mode)
+    )
 
 
 def raw_narrowband_pesq(clean: Audio, output: Audio, rate: int) -> float:

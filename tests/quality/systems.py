@@ -35,7 +35,9 @@ def _launch(element: list[str], samples: NDArray[np.generic], rate: int) -> NDAr
 
 
 def speechenhance(*properties: str) -> System:
-    return lambda noisy, rate: _launch(["speechenhance", *properties], noisy.astype(np.float32), rate).astype(float)
+    return lambda noisy, rate: _launch(["speechenhance", *properties], noisy.astype(np.float32), rate).astype(
+        float
+    )
 
 
 def _padded_s16(noisy: Audio, rate: int) -> NDArray[np.int16]:

@@ -24,11 +24,16 @@ def ffmpeg(*arguments):
 
 
 def probe(path, *options):
-    return json.loads(run("ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_format", *options, path).stdout)
+    return json.loads(
+        run("ffprobe", "-v", "error", "-of", "json", "-show_streams", "-show_format", *options, path).stdout
+    )
 
 
 def decode(path, track=0, rate=16000):
-    return np.frombuffer(ffmpeg("-i", path, "-map", f"0:a:{track}", "-af", "pan=mono|c0=c0", "-ar", rate, "-f", "f32le", "-"), "<f4")
+    return np.frombuffer(
+        ffmpeg("-i", path, "-map", f"0:a:{track}", "-af", "pan=mono|c0=c0", "-ar", rate, "-f", "f32le", "-"),
+        "<f4",
+    )
 
 
 def level(audio):

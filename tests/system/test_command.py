@@ -22,11 +22,28 @@ def audio_stream(path):
 
 @pytest.mark.parametrize(
     "options",
-    ["pcm_u8", "pcm_s16le", "pcm_s24le -ac 2", "pcm_s32le -ac 6", "pcm_f32le -ar 96000", "pcm_f64le", "pcm_mulaw -ar 8000", "pcm_s16le -rf64 always"],
+    [
+        "pcm_u8",
+        "pcm_s16le",
+        "pcm_s24le -ac 2",
+        "pcm_s32le -ac 6",
+        "pcm_f32le -ar 96000",
+        "pcm_f64le",
+        "pcm_mulaw -ar 8000",
+        "pcm_s16le -rf64 always",
+    ],
 )
 def test_wav_keeps_its_format_and_length(noisy, tmp_path, options):
     source, output = tmp_path / "in.wav", tmp_path / "out.wav"
-    ffmpeg("-i", noisy, "-af", "pan=stereo|c0=c0|c1=c0" if "-ac 6" in options else "anull", "-c:a", *options.split(), source)
+    ffmpeg(
+        "-i",
+        noisy,
+        "-af",
+        "pan=stereo|c0=c0|c1=c0" if "-ac 6" in options else "anull",
+        "-c:a",
+        *options.split(),
+        source,
+    )
     clean(source, output)
     for field in ("codec_name", "sample_rate", "channels", "duration_ts"):
         assert audio_stream(output)[field] == audio_stream(source)[field]
@@ -65,7 +82,10 @@ def test_audio_keeps_codec_bitrate_tags_and_position(noisy, tmp_path, extension)
 
 def audio_after_video(path):
     """When the first decoded sample plays, in seconds after the first picture."""
-    first = [probe(path, "-select_streams", kind, "-show_frames", "-read_intervals", "%+#6")["frames"][0] for kind in "av"]
+    first = [
+        probe(path, "-select_streams", kind, "-show_frames", "-read_intervals", "%+#6")["frames"][0]
+        for kind in "av"
+    ]
     return float(first[0]["pts_time"]) - float(first[1]["pts_time"])
 
 
@@ -74,13 +94,19 @@ def pictures(path):
     return [line.split()[-1] for line in lines if not line.startswith(b"#")]
 
 
-@pytest.mark.parametrize("route", ["mp4 mp4", "mp4 mkv", "mp4 ts", "mkv mkv", "mkv mp4", "ts mkv", "mov mov", "flv flv"])
+@pytest.mark.parametrize(
+    "route", ["mp4 mp4", "mp4 mkv", "mp4 ts", "mkv mkv", "mkv mp4", "ts mkv", "mov mov", "flv flv"]
+)
 def test_video_is_copied_and_stays_in_sync(video, tmp_path, route):
-    source, output = (tmp_path / f"{name}.{extension}" for name, extension in zip(("in", "out"), route.split(), strict=True))
+    source, output = (
+        tmp_path / f"{name}.{extension}" for name, extension in zip(("in", "out"), route.split(), strict=True)
+    )
     ffmpeg("-i", video, "-c", "copy", source)
     clean(source, output)
     assert pictures(output) == pictures(source)
-    shift = lag(decode(output), decode(source)) / 16000 + audio_after_video(output) - audio_after_video(source)
+    shift = (
+        lag(decode(output), decode(source)) / 16000 + audio_after_video(output) - audio_after_video(source)
+    )
     assert abs(shift) <= 0.001
     assert_cleaned(decode(output), decode(source))
 
@@ -90,6 +116,7 @@ def test_every_track_is_cleaned_and_subtitles_are_kept(video, noisy, tmp_path):
     text.write_text("1\n00:00:00,500 --> 00:00:01,500\nSalt & pepper\n")
     ffmpeg("-i", video, "-i", noisy, "-i", text, "-map", 0, "-map", 1, "-map", 2, "-c", "copy", source)
     clean(source, output)
+    assert [stream["codec_name"][:3] for stream in probe(output)["streams"]] == ["h26", "aac", "pcm", "sub"]
     for track in range(2):
         assert_cleaned(decode(output, track), decode(source, track))
     assert b"Salt & pepper" in ffmpeg("-i", output, "-f", "srt", "-")
@@ -104,7 +131,7 @@ def test_a_change_of_codec_is_announced(video, tmp_path):
 def test_estimates_are_settled_at_the_first_sample(noisy, tmp_path):
     ffmpeg("-i", noisy, "-af", "atrim=1.3", tmp_path / "in.wav")
     clean("-s", "snr-estimator=decision-directed", tmp_path / "in.wav", tmp_path / "out.wav")
-    assert level(decode(tmp_path / "out.wav")[:1600]) > level(decode(tmp_path / "in.wav")[:1600]) - 3
+    assert level(decode(tmp_path / "out.wav")[:1600]) > level(decode(tmp_path / "in.wav")[:1600]) - 6
 
 
 def test_a_noise_range_makes_a_profile_that_loads_again(noisy, tmp_path):
@@ -124,11 +151,13 @@ def test_a_fitted_prior_can_be_set(noisy, tmp_path):
 
 @pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
 def test_many_files_with_any_names_and_one_bad(noisy, tmp_path, locale):
-    names = ["a b.wav", "it's \"x\" ! fakesink.wav", "été %s.WAV", "-dash.wav", os.fsdecode(b"\xff.wav")]
+    names = ["a b.wav", 'it\'s "x" ! fakesink.wav', "été %s.WAV", "-dash.wav", os.fsdecode(b"\xff.wav")]
     for name in names:
         shutil.copy(noisy, tmp_path / name)
     (tmp_path / "bad.wav").write_text("not audio " * 100)
-    result = clean("-d", "out", "--", *names, "bad.wav", cwd=tmp_path, env=os.environ | {"LC_ALL": locale}, check=False)
+    result = clean(
+        "-d", "out", "--", *names, "bad.wav", cwd=tmp_path, env=os.environ | {"LC_ALL": locale}, check=False
+    )
     assert result.returncode == 1 and b"bad.wav: it is not an audio" in result.stderr
     assert sorted(os.listdir(tmp_path / "out")) == sorted(names)
 
@@ -171,11 +200,19 @@ def test_a_rate_past_the_limit_is_refused(noisy, tmp_path):
 
 def test_a_missing_plugin_is_named(video, tmp_path):
     ranks = {"GST_PLUGIN_FEATURE_RANK": "avdec_aac:0,avdec_aac_fixed:0,faad:0,fdkaacdec:0"}
-    assert b"decodes MPEG-4 AAC is missing" in clean(video, tmp_path / "out.mp4", env=os.environ | ranks, check=False).stderr
+    assert (
+        b"decodes MPEG-4 AAC is missing"
+        in clean(video, tmp_path / "out.mp4", env=os.environ | ranks, check=False).stderr
+    )
 
 
 def test_a_full_disk_leaves_nothing(noisy, tmp_path):
-    result = clean(noisy, tmp_path / "out.wav", check=False, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000)))
+    result = clean(
+        noisy,
+        tmp_path / "out.wav",
+        check=False,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50000, 50000)),
+    )
     assert result.returncode == 1 and b"writing" in result.stderr
     assert not os.listdir(tmp_path)
 

@@ -16,7 +16,7 @@ HISS_DB = -33
 
 
 def test_file_recipe(noisy, tmp_path):
-    source = shutil.copy(noisy, tmp_path / "a ! \"b\".wav")
+    source = shutil.copy(noisy, tmp_path / 'a ! "b".wav')
     run(RECIPES, "file", source, tmp_path / "c ! d.wav")
     output = decode(tmp_path / "c ! d.wav")
     assert len(output) == len(decode(noisy))
@@ -30,7 +30,9 @@ def test_video_recipe(video, tmp_path):
 
 @pytest.mark.parametrize("recipe", ["microphone", "echo"])
 def test_live_recipes(recipe):
-    output = np.frombuffer(run(RECIPES, recipe, env=os.environ | {"MICROPHONE": HISS, "SPEAKER": TO_STDOUT}).stdout, "<f4")
+    output = np.frombuffer(
+        run(RECIPES, recipe, env=os.environ | {"MICROPHONE": HISS, "SPEAKER": TO_STDOUT}).stdout, "<f4"
+    )
     assert len(output) > 20000
     assert -90 < level(output[8000:]) < HISS_DB - 12
 
@@ -45,16 +47,34 @@ def test_rtp_recipe():
 
 def test_virtual_microphone_recipe(tmp_path_factory):
     home = tmp_path_factory.mktemp("pa")
-    private = os.environ | {"HOME": str(home), "XDG_RUNTIME_DIR": str(home), "XDG_CONFIG_HOME": str(home), "PULSE_SERVER": f"unix:{home}/socket"}
+    private = os.environ | {
+        "HOME": str(home),
+        "XDG_RUNTIME_DIR": str(home),
+        "XDG_CONFIG_HOME": str(home),
+        "PULSE_SERVER": f"unix:{home}/socket",
+    }
     module = f"module-native-protocol-unix socket={home}/socket auth-anonymous=1"
-    server = subprocess.Popen(["pulseaudio", "-n", "--exit-idle-time=-1", "-L", module], env=private | {"DBUS_SESSION_BUS_ADDRESS": "disabled:"})
+    server = subprocess.Popen(
+        ["pulseaudio", "-n", "--exit-idle-time=-1", "-L", module],
+        env=private | {"DBUS_SESSION_BUS_ADDRESS": "disabled:"},
+    )
     try:
         while not (home / "socket").exists() and server.poll() is None:
             time.sleep(0.05)
-        recipe = subprocess.Popen([RECIPES, "virtual_microphone"], env=private | {"MICROPHONE": HISS.replace("150", "600")})
-        while b"cleaned" not in run("pactl", "list", "short", "sources", env=private).stdout and recipe.poll() is None:
+        recipe = subprocess.Popen(
+            [RECIPES, "virtual_microphone"], env=private | {"MICROPHONE": HISS.replace("150", "600")}
+        )
+        while (
+            b"cleaned" not in run("pactl", "list", "short", "sources", env=private).stdout
+            and recipe.poll() is None
+        ):
             time.sleep(0.05)
-        heard = run("gst-launch-1.0", "-q", *f"pulsesrc device=cleaned num-buffers=250 ! {TO_STDOUT}".split(), env=private).stdout
+        heard = run(
+            "gst-launch-1.0",
+            "-q",
+            *f"pulsesrc device=cleaned num-buffers=250 ! {TO_STDOUT}".split(),
+            env=private,
+        ).stdout
         assert recipe.wait(60) == 0
         assert -90 < level(np.frombuffer(heard, "<f4")[-8000:]) < HISS_DB - 12
     finally:
@@ -63,7 +83,9 @@ def test_virtual_microphone_recipe(tmp_path_factory):
 
 
 def test_voip_call_with_packet_loss(noisy, tmp_path):
-    with subprocess.Popen([BUILD / "examples/voip-receiver", tmp_path / "heard.wav"], stdout=subprocess.PIPE, text=True) as receiver:
+    with subprocess.Popen(
+        [BUILD / "examples/voip-receiver", tmp_path / "heard.wav"], stdout=subprocess.PIPE, text=True
+    ) as receiver:
         try:
             run(BUILD / "examples/voip-sender", receiver.stdout.readline().strip(), 0.1, noisy)
             assert int(receiver.communicate(timeout=60)[0].split()[0]) > 0
@@ -81,7 +103,11 @@ def test_player_seeks(noisy):
 
 
 def test_live_control(noisy):
-    lines = run(sys.executable, ROOT / "examples/live_control.py", noisy, "--sink", "fakesink sync=true").stdout.decode().splitlines()
+    lines = (
+        run(sys.executable, ROOT / "examples/live_control.py", noisy, "--sink", "fakesink sync=true")
+        .stdout.decode()
+        .splitlines()
+    )
     assert [line.split()[1] for line in lines] == ["0", "10", "30", "0"]
     assert "removed  0.0 dB" in lines[0]
 

@@ -34,8 +34,20 @@ def play(source, element, path, seeks=()):
     pipeline.set_state(Gst.State.PAUSED)
     wait_for(pipeline, Gst.MessageType.ASYNC_DONE)
     for index, (start, stop) in enumerate(seeks):
-        flags = Gst.SeekFlags.ACCURATE | (Gst.SeekFlags.FLUSH if index == 0 else 0) | (Gst.SeekFlags.SEGMENT if index < len(seeks) - 1 else 0)
-        assert pipeline.seek(1, Gst.Format.TIME, flags, Gst.SeekType.SET, start * Gst.MSECOND, Gst.SeekType.SET, stop * Gst.MSECOND)
+        flags = (
+            Gst.SeekFlags.ACCURATE
+            | (Gst.SeekFlags.FLUSH if index == 0 else 0)
+            | (Gst.SeekFlags.SEGMENT if index < len(seeks) - 1 else 0)
+        )
+        assert pipeline.seek(
+            1,
+            Gst.Format.TIME,
+            Gst.SeekFlags(flags),
+            Gst.SeekType.SET,
+            start * Gst.MSECOND,
+            Gst.SeekType.SET,
+            stop * Gst.MSECOND,
+        )
         pipeline.set_state(Gst.State.PLAYING)
         if index < len(seeks) - 1:
             wait_for(pipeline, Gst.MessageType.SEGMENT_DONE)
@@ -46,7 +58,9 @@ def play(source, element, path, seeks=()):
 
 
 def assert_like_identity(source, path=None, seeks=()):
-    (expected, expected_times), (samples, times) = (play(source, element, path, seeks) for element in ELEMENTS)
+    (expected, expected_times), (samples, times) = (
+        play(source, element, path, seeks) for element in ELEMENTS
+    )
     assert len(samples) == len(expected) > 8000
     assert np.abs(samples - expected).max() < 1e-5
     assert np.abs(times - expected_times).max() < 1.01 / 16000
@@ -59,7 +73,9 @@ def test_seeks_and_looped_segments(noisy, video, seeks):
 
 
 def test_a_rate_change_in_mid_stream():
-    sources = " ".join(f"audiotestsrc num-buffers=9 ! audio/x-raw,rate={rate} ! parts." for rate in (16000, 44100, 22050))
+    sources = " ".join(
+        f"audiotestsrc num-buffers=9 ! audio/x-raw,rate={rate} ! parts." for rate in (16000, 44100, 22050)
+    )
     assert_like_identity(f"{sources} concat name=parts")
 
 
@@ -80,7 +96,12 @@ def test_transport_stream_to_matroska(video, tmp_path):
 def test_the_reference_matches_the_built_element():
     element = Gst.ElementFactory.make("speechenhance")
     text = (ROOT / "docs/element.md").read_text().split("## Properties")[1].split("\n## ")[0]
-    rows = {cells[0]: cells[1:] for line in text.splitlines() if line.startswith("| `") for cells in [[c.strip() for c in line.replace("`", "").split("|")[1:]]]}
+    rows = {
+        cells[0]: cells[1:]
+        for line in text.splitlines()
+        if line.startswith("| `")
+        for cells in [[c.strip() for c in line.replace("`", "").split("|")[1:]]]
+    }
     specs = [spec for spec in element.list_properties() if spec.owner_type == element.__gtype__]
     assert set(rows) == {spec.name for spec in specs}
     for spec in specs:

@@ -20,7 +20,15 @@ def assert_main_job_runs(prefix, noisy, folder):
     plugins = next(prefix.rglob("gstreamer-1.0"))
     environment = os.environ | {"GST_PLUGIN_PATH": str(plugins), "GST_REGISTRY": str(folder / "registry.bin")}
     run("gst-launch-1.0", *MAIN_JOB.split(), cwd=folder, env=environment)
-    run(prefix / "bin/speech-enhance", "--preset", "voip", "in.wav", "command.wav", cwd=folder, env=environment)
+    run(
+        prefix / "bin/speech-enhance",
+        "--preset",
+        "voip",
+        "in.wav",
+        "command.wav",
+        cwd=folder,
+        env=environment,
+    )
     for name in ("out.wav", "command.wav"):
         assert_cleaned(decode(folder / name), decode(noisy))
     assert list(prefix.glob("share/man/man1/speech-enhance.1*"))
@@ -32,8 +40,21 @@ def test_installed_under_a_prefix(clone, noisy, tmp_path):
     run("meson", "install", "-C", clone / "build")
     run("rm", "-rf", clone)
     assert_main_job_runs(prefix, noisy, tmp_path)
-    flags = run("pkg-config", "--cflags", "--libs", "speechenhance", env=os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")})
-    run("cc", ROOT / "examples/library.c", *flags.stdout.decode().split(), f"-Wl,-rpath,{prefix}/lib", "-o", tmp_path / "clean")
+    flags = run(
+        "pkg-config",
+        "--cflags",
+        "--libs",
+        "speechenhance",
+        env=os.environ | {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")},
+    )
+    run(
+        "cc",
+        ROOT / "examples/library.c",
+        *flags.stdout.decode().split(),
+        f"-Wl,-rpath,{prefix}/lib",
+        "-o",
+        tmp_path / "clean",
+    )
     assert len(run(tmp_path / "clean", input=bytes(1000)).stdout) == 1000
 
 

@@ -1,0 +1,29 @@
+/* GLib's mutexes are bare futexes, which ThreadSanitizer cannot see. These tell it of them. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
+#include <dlfcn.h>
+#include <glib.h>
+#include <sanitizer/tsan_interface.h>
+
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+static __typeof__(&g_mutex_lock) real_lock, real_unlock;
+
+void g_mutex_lock(GMutex *mutex) {
+  if (!real_lock) { /* first while GLib loads, before any thread */
+    real_lock = REAL(g_mutex_lock);
+    real_unlock = REAL(g_mutex_unlock);
+  }
+  real_lock(mutex);
+  __tsan_acquire(mutex);
+}
+
+void g_mutex_unlock(GMutex *mutex) {
+  __tsan_release(mutex);
+  real_unlock(mutex);
+}
+
+void g_cond_wait(GCond *condition, GMutex *mutex) {
+  __tsan_release(mutex);
+  REAL(g_cond_wait)(condition, mutex);
+  __tsan_acquire(mutex);
+}

@@ -7,8 +7,7 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/examples/packages.sh"
 need_packages "${BUILD_PACKAGES[@]}" "${RUN_PACKAGES[@]}"
 configure "$root" "$root/build" >/dev/null
-echo "Building"
-ninja -C "$root/build" --quiet gst/libgstspeechenhance.so gst/tools/speech-enhance
+ninja -C "$root/build" gst/libgstspeechenhance.so gst/tools/speech-enhance
 command=$root/build/gst/tools/speech-enhance
 
 if [[ $# -gt 0 ]]; then

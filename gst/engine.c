@@ -18,14 +18,15 @@ static gboolean succeeded(EnhStatus status, const EnhError *cause, const char *l
 
 /* Not g_file_get_contents(), which has no limit: the name may be that of a film or a device. */
 static GBytes *read_small_file(const char *location, GError **error) {
-  g_autofree char *data = g_malloc(ENH_MAX_FILE_SIZE + 1);
+  char *data = g_malloc(ENH_MAX_FILE_SIZE + 1);
   FILE *file = g_fopen(location, "rb");
   const size_t size = file ? fread(data, 1, ENH_MAX_FILE_SIZE + 1, file) : 0;
   const int failure = !file || ferror(file) ? errno : 0;
   if (file)
     fclose(file);
   if (!failure && size <= ENH_MAX_FILE_SIZE)
-    return g_bytes_new_take(g_realloc(g_steal_pointer(&data), size + 1), size);
+    return g_bytes_new_take(g_realloc(data, size + 1), size);
+  g_free(data);
   g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ, "Cannot read \"%s\": %s.",
               location,
               failure ? g_strerror(failure)
@@ -140,18 +141,17 @@ EnhSnrEstimator engine_active_snr(Engine *engine, GstObject *owner, const Settin
 
 /* What was learned, or else what was loaded; NULL if there is neither. */
 static GBytes *present_profile(Engine *engine) {
-  g_autofree char *data = NULL;
-  size_t size = 0;
+
   g_mutex_lock(&engine->process_lock);
   const gboolean learned = engine->has_learned && enh_has_profile(engine->enh);
   g_mutex_unlock(&engine->process_lock);
   if (!learned)
     return engine->profile ? g_bytes_ref(engine->profile) : NULL;
-  data = g_malloc(ENH_MAX_FILE_SIZE);
+  char *data = g_malloc(ENH_MAX_FILE_SIZE);
   g_mutex_lock(&engine->process_lock);
-  size = enh_save_profile(engine->enh, data, ENH_MAX_FILE_SIZE);
+  const size_t size = enh_save_profile(engine->enh, data, ENH_MAX_FILE_SIZE);
   g_mutex_unlock(&engine->process_lock);
-  return g_bytes_new(data, size);
+  return g_bytes_new_take(g_realloc(data, size), size);
 }
 
 static void drop_converters(Engine *engine) {

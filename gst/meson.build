@@ -19,6 +19,8 @@ plugin = shared_module('gstspeechenhance', 'plugin.c',
   link_args: '-Wl,--exclude-libs,libenhance.a',
   install: true, install_dir: get_option('libdir') / 'gstreamer-1.0')
 plugin_directory = meson.current_build_dir()
-meson.add_devenv(environment({'GST_PLUGIN_PATH': plugin_directory}, method: 'prepend'))
+development = environment()
+development.prepend('GST_PLUGIN_PATH', plugin_directory)
+meson.add_devenv(development)
 
 subdir('tools')

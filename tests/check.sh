@@ -25,8 +25,8 @@ check_lint() {
   [[ -x .venv/bin/mypy ]] || { /usr/bin/python3 -m venv .venv && .venv/bin/pip install -q ruff mypy numpy; }
   configure . build
   sources '*.c' '*.h' | xargs clang-format-14 --dry-run --Werror
-  sources '*.c' | xargs -P "$(nproc)" -n 8 clang-tidy-14 -p build --quiet \
-    --extra-arg=-Itests/support --extra-arg=-Igst/tools 2> >(grep -v 'warnings\? generated' >&2)
+  sources '*.c' | xargs -P "$(nproc)" -n 1 clang-tidy-14 -p build --quiet \
+    2> >(grep -v 'warnings\? generated' >&2)
   sources '*.sh' tests/run .ci/run | xargs shellcheck -x
   .venv/bin/ruff check -q
   .venv/bin/ruff format -q --check
@@ -37,9 +37,11 @@ check_lint() {
 check_asan() {
   need_packages "${TEST_PACKAGES[@]}"
   asan_build
-  meson test -C build-asan --print-errorlogs
+  meson test -C build-asan --print-errorlogs --suite library
+  # The slow unwinder sees through GLib, which leaks.supp needs.
+  ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8 meson test -C build-asan --print-errorlogs --suite element
   # Without leak detection, which would report on every plugin that the command loads.
-  ASAN_OPTIONS=detect_leaks=0 SPEECHENHANCE_BUILD=$PWD/build-asan \
+  ASAN_OPTIONS=detect_leaks=0 GST_PLUGIN_PATH="" SPEECHENHANCE_BUILD=$PWD/build-asan \
     /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/system/test_command.py
 }
 

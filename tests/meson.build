@@ -23,10 +23,9 @@ endif
 
 # Nothing of the user's is read or written.
 test_environment = {
-  'GST_PLUGIN_PATH': plugin_directory,
+  
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   'XDG_DATA_HOME': meson.current_build_dir() / 'home',
-  'SPEECHENHANCE_BUILD': meson.project_build_root(),
 }
 element_test_dependencies = [test_support_dep, element_dep, dependency('gstreamer-check-1.0'),
                              dependency('gstreamer-controller-1.0')]
@@ -42,9 +41,9 @@ endforeach
 
 executable('bench-live', 'bench/live.c', dependencies: [test_support_dep, element_dep])
 
-if get_option('fuzzers')
-  foreach name : ['arguments', 'calls', 'files']
-    executable('fuzz-' + name, 'fuzz' / name + '.c', link_args: '-fsanitize=fuzzer',
+# Without libFuzzer they are still compiled, so that they cannot fall behind.
+foreach name : ['arguments', 'calls', 'files']
+  build_target('fuzz-' + name, 'fuzz' / name + '.c', link_args: '-fsanitize=fuzzer',
+               target_type: get_option('fuzzers') ? 'executable' : 'static_library',
                dependencies: [test_support_dep, command_dep])
-  endforeach
-endif
+endforeach

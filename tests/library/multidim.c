@@ -126,9 +126,9 @@ static void fast_form_solves_its_own_matrix_exactly(void) {
 }
 
 static void fast_form_is_near_the_full_matrix(void) {
-  CHECK_RANGE(distance_db(0, 1, false, false), -200, -18);
-  CHECK_RANGE(distance_db(1, 1, false, false), -200, -18);
-  CHECK_RANGE(distance_db(0.5, 0.7, false, false), -200, -18);
+  CHECK_RANGE(distance_db(0, 1, false, false), -200, -24);
+  CHECK_RANGE(distance_db(1, 1, false, false), -200, -24);
+  CHECK_RANGE(distance_db(0.5, 0.7, false, false), -200, -24);
 }
 
 int main(void) {

@@ -39,7 +39,8 @@ def per_frequency(curves: dict[str, Audio], path: Path) -> None:
         zip(figure.subplots(1, 2), ("speech distortion", "noise reduction"), strict=True)
     ):
         for name, curve in curves.items():
-            axes.plot(np.linspace(0, 8, curve.shape[1]), curve[index], label=name)
+            # The recordings have next to nothing at the two ends.
+            axes.plot(np.linspace(0, 8, curve.shape[1])[3:-16], curve[index, 3:-16], label=name)
         axes.set(title=f"{title}, white noise at 0 dB", xlabel="kHz", ylabel="dB")
     figure.axes[0].legend(fontsize="small")
     figure.savefig(path, dpi=90)

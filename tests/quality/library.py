@@ -10,7 +10,20 @@ from systems import BUILD, Audio
 _library = ctypes.CDLL(str(BUILD / "enhance/libspeechenhance.so"))
 _library.enh_gains.restype = ctypes.POINTER(ctypes.c_float)
 
-ESTIMATORS = ["wiener", "mmse-stsa", "lsa", "wbeta-sa", "beta-sa", "we", "cosh", "wcosh", "gwsa", "multidim", "robust-mmse", "spectral-subtraction"]
+ESTIMATORS = [
+    "wiener",
+    "mmse-stsa",
+    "lsa",
+    "wbeta-sa",
+    "beta-sa",
+    "we",
+    "cosh",
+    "wcosh",
+    "gwsa",
+    "multidim",
+    "robust-mmse",
+    "spectral-subtraction",
+]
 _CHOICES = {
     "estimator": ESTIMATORS,
     "noise_estimator": ["tracking", "vad", "initial", "profile"],

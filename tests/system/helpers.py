@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPEECHENHANCE_BUILD", ROOT / "build"))
 COMMAND = BUILD / "gst/tools/speech-enhance"
 SPEECH = "/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0870.wav"
-os.environ["GST_PLUGIN_PATH"] = str(BUILD / "gst")
+os.environ.setdefault("GST_PLUGIN_PATH", str(BUILD / "gst"))
 
 
 def run(*arguments, check=True, **options):

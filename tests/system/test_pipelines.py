@@ -1,5 +1,7 @@
 """In real pipelines, the element at unity gain must give what `identity` gives."""
 
+import resource
+
 import gi
 import numpy as np
 import pytest
@@ -115,3 +117,39 @@ def test_the_reference_matches_the_built_element():
         else:
             assert default == str(actual).lower()
     assert all(f"`{name}`" in (ROOT / "docs/element.md").read_text() for name in element.get_preset_names())
+
+
+def capped_launch(description, megabytes):
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    return run("gst-launch-1.0", *description.split(), check=False, preexec_fn=cap)
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("audio/x-raw,rate=2000000000 ! speechenhance", b"can't handle caps"),
+        ("audio/x-raw,channels=100000 ! speechenhance", b"can't handle caps"),
+        ("speechenhance profile-location=/dev/zero", b"larger than"),
+        ("speechenhance model-location=/dev/zero", b"larger than"),
+    ],
+)
+def test_input_past_the_limits_is_refused_under_a_cap(setting, cause):
+    result = capped_launch(f"audiotestsrc num-buffers=1 ! {setting} ! fakesink", 100)
+    assert result.returncode > 0 and cause in result.stderr
+
+
+def test_the_largest_input_fits_under_a_cap():
+    """Ten minutes at 48 kHz are 115 MB, in and out."""
+    noise = "audiotestsrc wave=white-noise num-buffers=1 samplesperbuffer"
+    floats = "audio/x-raw,format=F32LE"
+    assert (
+        capped_launch(
+            f"{noise}=28800000 ! {floats},rate=48000,channels=1 ! speechenhance ! fakesink", 330
+        ).returncode
+        == 0
+    )
+    widest = f"{floats},rate=192000,channels=64,channel-mask=(bitmask)0 ! speechenhance frame-length=128 zero-padding=true"
+    assert capped_launch(f"{noise}=48000 ! {widest} ! fakesink", 330).returncode == 0

@@ -114,10 +114,10 @@ EnhStatus enh_set_controls(Enh *enh, const EnhControls *controls) {
     return ENH_ERR_ARGUMENT;
   if (!controls->learn_noise)
     enh->profile_frames = 0;
-  if (controls->max_attenuation_db != enh->controls.max_attenuation_db || enh->most_gain == 0) {
-    enh->least_gain = (float)pow(10, -controls->max_attenuation_db / 20);
-    enh->most_gain = isinf(controls->max_attenuation_db) ? 1e6f : 1;
-  }
+  if (controls->max_attenuation_db != enh->controls.max_attenuation_db)
+    enh->least_gain = isinf(controls->max_attenuation_db)
+                          ? 0
+                          : (float)fmax(pow(10, -controls->max_attenuation_db / 20), 1e-20);
   enh->controls = *controls;
   return ENH_OK;
 }

@@ -25,7 +25,7 @@ struct Enh {
   _Atomic(EnhPlan *) pending, retired;
 
   EnhControls controls;
-  float least_gain, most_gain;
+  float least_gain;
   float wet, dry; /* the present shares of enhanced and original signal */
   bool started;   /* until then there is nothing to fade from */
 

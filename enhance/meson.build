@@ -30,6 +30,7 @@ endforeach
 enhance_static = static_library('enhance',
   'handle.c', 'handover.c', 'inspect.c', 'plan.c', 'process.c', 'settings.c',
   'gain/adaptive_beta.c', 'gain/curve.c', 'gain/exponents.c', 'gain/fit.c', 'gain/gwsa.c',
+  'gain/limit.c',
   'gain/multidim.c', 'gain/robust.c', 'gain/robust_table.c', 'gain/rules.c', 'gain/speech_prior.c',
   'kernels/select.c',
   'noise/noise.c', 'noise/profile.c',

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "gain/limit.h"
 #include "gain/rules.h"
 #include "noise/noise.h"
 #include "noise/profile.h"
@@ -23,6 +24,7 @@ static EnhStatus prepare(EnhPlan *plan, const EnhConfig *config, EnhError *error
   enh_stft_init(&plan->stft, enh_framing(config, enh_active_window(config, &plan->params)), &status,
                 error);
   enh_prepare_noise(plan);
+  enh_prepare_limit(plan);
   if (status == ENH_OK && plan->params.profile)
     status = enh_prepare_profile(plan, error);
   if (status == ENH_OK)

@@ -1,6 +1,7 @@
 /* The audio path: analysis, the three stages, synthesis. Real-time. */
 #include <math.h>
 
+#include "gain/limit.h"
 #include "handle.h"
 #include "prior/prior.h"
 #include "support/fpenv.h"
@@ -83,8 +84,7 @@ static void estimate_gains(Enh *enh, size_t track, size_t channel_count) {
   plan->estimate_noise(&frame);
   enh_estimate_prior(&frame);
   plan->rule->apply(&frame);
-  kernels->spectrum->limit(bins->applied, bins->gain, enh->least_gain, enh->most_gain,
-                           framing->padded);
+  enh_limit_gain(&frame);
 }
 
 static void process_hop(Enh *enh, const char *in, char *out) {

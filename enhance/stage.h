@@ -16,6 +16,7 @@ typedef struct {
   unsigned minimum_frames;  /* in the tracker's present window */
   unsigned hangover_frames; /* until the detector may call a pause */
   unsigned turn;
+  float openness; /* 0 in a pause, 1 in speech */
   EnhNetworkState network[ENH_MAX_NETWORK_TURNS];
 } EnhMemory;
 
@@ -55,7 +56,7 @@ struct EnhPlan {
 
   EnhStage *estimate_noise;
   EnhTrackerRates tracker_rates;
-  float pause_rate;
+  float pause_rate, closing_rate;
   unsigned first_frames, minimum_frames, hangover_frames;
 
   float smoothing, snr_floor;

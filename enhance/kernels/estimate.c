@@ -54,14 +54,14 @@ static void end_window(const EnhBins *bins, bool lift, size_t count) {
   }
 }
 
-static float log_likelihood_ratio(const EnhBins *bins, size_t count) {
+static float log_likelihood_ratio(const EnhBins *bins, size_t first, size_t end) {
   vf sum = {0};
-  for (size_t k = 0; k < count; k += LANES) {
+  for (size_t k = first; k < end; k += LANES) {
     const vf xi = load(bins->xi + k);
     const vf gamma = posterior_snr(load(bins->power + k), load(bins->noise + k));
     sum += gamma * xi / (1 + xi) - LN_2 * vlog2(1 + xi);
   }
-  return sum_lanes(sum) / (float)count;
+  return sum_lanes(sum) / (float)(end - first);
 }
 
 static void decision_directed(const EnhBins *bins, float smoothing, float floor, size_t count) {

@@ -68,7 +68,8 @@ typedef struct {
   float (*steady_share)(const EnhBins *bins, size_t count);
   /* Starts a new window. It can first lift the noise to the least power of the last two. */
   void (*end_window)(const EnhBins *bins, bool lift, size_t count);
-  float (*log_likelihood_ratio)(const EnhBins *bins, size_t count);
+  /* Of speech over noise, as the mean from bin `first` up to `end`. */
+  float (*log_likelihood_ratio)(const EnhBins *bins, size_t first, size_t end);
   void (*decision_directed)(const EnhBins *bins, float smoothing, float floor, size_t count);
   /* Stores max(|Y| - sqrt(noise), 0)^2, and returns its sum over the noise's. */
   float (*subtract_amplitude)(float *to, const EnhBins *bins, size_t count);

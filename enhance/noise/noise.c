@@ -56,7 +56,7 @@ static void update_in_pauses(const EnhFrame *frame) {
     return;
   unsigned *hangover = &frame->memory->hangover_frames;
   if (frame->kernels->estimate->log_likelihood_ratio(
-          frame->bins, enh_bins_up_to(frame->framing, DETECTOR_BAND_HZ)) > DETECTOR_THRESHOLD)
+          frame->bins, 0, enh_bins_up_to(frame->framing, DETECTOR_BAND_HZ)) > DETECTOR_THRESHOLD)
     *hangover = frame->plan->hangover_frames;
   else if (*hangover > 0)
     --*hangover;

@@ -59,7 +59,7 @@ class Mixer:
         if rng.random() < 0.3:
             voice *= np.exp(0.35 * synthesis.wander(rng, LENGTH, int(rng.integers(3, 20))))
         if rng.random() < 0.55:
-            start = rng.choice([0, 0, rng.integers(LENGTH)])
+            start = rng.choice([0, 0, int(rng.integers(LENGTH))])
             pause = int(rng.uniform(0.1, rng.choice([0.8, 0.8, 3])) * RATE)
             edges = [start - 320, start, start + pause, start + pause + 320]
             voice *= np.interp(np.arange(LENGTH), edges, [1, 0.003, 0.003, 1]).astype(np.float32)
@@ -110,9 +110,9 @@ class Mixer:
             voice, noise = (_unit(fft.irfft(fft.rfft(part) * channel)) for part in (voice, noise))
         elif snr_db is None and rng.random() < 0.15:
             # A converter's offset is inaudible, so it is to be left alone. Edited recordings have it in part.
-            voice[rng.choice([0, rng.integers(LENGTH // 2)]) :] += rng.choice([-1, 1]) * 10 ** rng.uniform(
-                -1.3, 0.1
-            )
+            voice[rng.choice([0, int(rng.integers(LENGTH // 2))]) :] += rng.choice(
+                [-1, 1]
+            ) * 10 ** rng.uniform(-1.3, 0.1)
         if snr_db is None:
             kind = rng.random()
             snr_db = rng.uniform(22, 60) if kind < 0.1 else rng.triangular(-7, 4, 24)

@@ -16,8 +16,6 @@ RECTIFIED_LIMIT = 255 / 64
 # Seven bits, so that AVX2 adds two byte products without saturating.
 WEIGHT_LIMIT = 63
 
-State = Tensor  # [layer, hidden or cell, clip, width]
-
 
 def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
     """Integer weights, and the scale of each output."""
@@ -44,10 +42,11 @@ class Network(nn.Module):
             for layer in ("first", "second"):
                 self.get_parameter(f"{layer}.bias_ih_l0")[WIDTH : 2 * WIDTH] += 1
 
-    def initial_state(self, clips: int) -> State:
+    def initial_state(self, clips: int) -> Tensor:
+        """[layer, hidden or cell, clips, width]"""
         return torch.zeros(2, 2, clips, WIDTH)
 
-    def forward(self, features: Tensor, state: State) -> tuple[Tensor, State]:
+    def forward(self, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """[frames, clips, bands, features] to ln xi per band."""
         dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
         local = _rectify(_across_bands(features.to(dtype), self.encode.weight / 32, self.encode.bias))

@@ -112,7 +112,7 @@ def _note(rng: Generator, length: int, pitch: float) -> Audio:
 def singing(rng: Generator, length: int) -> Audio:
     """Short and held vowels, some of them after a sibilant."""
     register = 2 ** rng.uniform(6.7, 9.1)
-    parts = [np.zeros(rng.choice([1, rng.integers(RATE)]), np.float32)]
+    parts = [np.zeros(rng.choice([1, int(rng.integers(RATE))]), np.float32)]
     while sum(map(len, parts)) < length:
         if rng.random() < 0.5:
             band = signal.butter(4, [rng.uniform(2500, 5000), 7900], "bandpass", fs=RATE, output="sos")

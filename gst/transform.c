@@ -2,13 +2,6 @@
  */
 #include "element.h"
 
-#define CAPS                                                                                       \
-  "audio/x-raw, rate = (int) [ " G_STRINGIFY(ENH_MIN_RATE) ", " G_STRINGIFY(                       \
-      ENH_MAX_RATE) " ], "                                                                         \
-                    "channels = (int) [ 1, " G_STRINGIFY(                                          \
-                        ENH_MAX_CHANNELS) " ], layout = (string) interleaved, "                    \
-                                          "format = (string) "
-
 static GstBaseTransformClass *parent_class;
 
 static void set_latency(GstSpeechEnhance *self, GstClockTime latency, gboolean reverse) {
@@ -189,12 +182,27 @@ static gboolean decide_allocation(GstBaseTransform *transform, GstQuery *query) 
   return parent_class->decide_allocation(transform, query);
 }
 
+static GstCaps *supported_caps(void) {
+  /* The two that need no conversion come first. */
+  GstAudioFormat formats[64] = {GST_AUDIO_FORMAT_F32, GST_AUDIO_FORMAT_S16};
+  guint count = 2, known;
+  const GstAudioFormat *all = gst_audio_formats_raw(&known);
+  for (guint i = 0; i < known && count < G_N_ELEMENTS(formats); i++) {
+    const GstAudioFormatInfo *info = gst_audio_format_get_info(all[i]);
+    /* GStreamer 1.28 adds formats of 20 bits in 32, which its converter garbles. */
+    if (all[i] != formats[0] && all[i] != formats[1] && !(info->depth == 20 && info->width == 32))
+      formats[count++] = all[i];
+  }
+  GstCaps *caps = gst_audio_make_raw_caps(formats, count, GST_AUDIO_LAYOUT_INTERLEAVED);
+  gst_caps_set_simple(caps, "rate", GST_TYPE_INT_RANGE, ENH_MIN_RATE, ENH_MAX_RATE, "channels",
+                      GST_TYPE_INT_RANGE, 1, ENH_MAX_CHANNELS, NULL);
+  return caps;
+}
+
 void transform_class_init(GstAudioFilterClass *filter_class) {
   GstBaseTransformClass *transform_class = GST_BASE_TRANSFORM_CLASS(filter_class);
   parent_class = g_type_class_peek_parent(filter_class);
-  /* The two formats that need no conversion come first. */
-  g_autoptr(GstCaps) caps = gst_caps_from_string(
-      CAPS "{ " GST_AUDIO_NE(F32) ", " GST_AUDIO_NE(S16) " }; " CAPS GST_AUDIO_FORMATS_ALL);
+  g_autoptr(GstCaps) caps = supported_caps();
   gst_audio_filter_class_add_pad_templates(filter_class, caps);
   filter_class->setup = setup;
   transform_class->start = start;

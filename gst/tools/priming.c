@@ -1,54 +1,9 @@
 #include "priming.h"
 
 #include "mp3.h"
-#include "rewrite.h"
+#include "mp4.h"
 
 enum { MP3_DECODER_DELAY = 529 };
-
-/* The contents of the next box of this type, which is taken off the front of the span. */
-static Span take_box(Span *span, const char *type) {
-  while (span->end - span->start >= 16) {
-    guint8 *box = span->start;
-    const gboolean large = GST_READ_UINT32_BE(box) == 1;
-    const guint64 size = large ? GST_READ_UINT64_BE(box + 8) : GST_READ_UINT32_BE(box);
-    if (size < 8 || size > (guint64)(span->end - box))
-      break;
-    span->start += size;
-    if (memcmp(box + 4, type, 4) == 0)
-      return (Span){box + (large ? 16 : 8), box + size};
-  }
-  return (Span){0};
-}
-
-static Span box_in(Span span, const char *type) { return take_box(&span, type); }
-
-static guint32 timescale_of(Span header) {
-  return GST_READ_UINT32_BE(header.start + (header.start[0] == 1 ? 20 : 12));
-}
-
-/* ISO 14496-12, 8.6.6. The muxer ends every track's list with one entry for all its media. */
-static gboolean finish_edit_list(const Priming *p, Span file, guint track) {
-  enum { ENTRY_SIZE = 12 };
-  Span movie = box_in(file, "moov");
-  const Span movie_header = box_in(movie, "mvhd");
-  for (Span trak; (trak = take_box(&movie, "trak")).start;) {
-    const Span media = box_in(trak, "mdia"), handler = box_in(media, "hdlr");
-    if (!handler.start || memcmp(handler.start + 8, "soun", 4) != 0 || track-- > 0)
-      continue;
-    const Span edits = box_in(box_in(trak, "edts"), "elst"), media_header = box_in(media, "mdhd");
-    if (!movie_header.start || !media_header.start || edits.end - edits.start < 8 + ENTRY_SIZE ||
-        edits.start[0] != 0)
-      return FALSE;
-    guint8 *entry = edits.end - ENTRY_SIZE;
-    const guint64 skipped =
-        gst_util_uint64_scale_int_round(p->samples, (int)timescale_of(media_header), p->rate);
-    GST_WRITE_UINT32_BE(entry, gst_util_uint64_scale_int_ceil(
-                                   p->real_samples, (int)timescale_of(movie_header), p->rate));
-    GST_WRITE_UINT32_BE(entry + 4, GST_READ_UINT32_BE(entry + 4) + skipped);
-    return TRUE;
-  }
-  return FALSE;
-}
 
 static GstBuffer *blank_info_frame(GstBuffer *first_packet, int rate) {
   guint8 header[4] = {0};
@@ -84,8 +39,9 @@ gboolean priming_finish(const Priming *p, const char *path, guint track) {
   const Span file = rewrite_begin(p->job, path);
   if (!file.start)
     return FALSE;
-  const gboolean done = p->signal == PRIMING_EDIT_LIST ? finish_edit_list(p, file, track)
-                                                       : finish_info_frame(p, file);
+  const gboolean done = p->signal == PRIMING_EDIT_LIST
+                            ? mp4_set_edit(file, track, p->samples, p->real_samples, p->rate)
+                            : finish_info_frame(p, file);
   rewrite_end(file);
   return done ||
          job_fail(p->job, "the muxer left no place to signal the encoder's delay; try .mkv");

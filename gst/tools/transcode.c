@@ -3,6 +3,7 @@
 #include "enhancer.h"
 #include "matroska.h"
 #include "monitor.h"
+#include "mp4.h"
 #include "priming.h"
 #include "subtitles.h"
 
@@ -13,12 +14,15 @@ typedef struct {
   gulong hold;
   GstPad *end; /* NULL if the stream is left out */
   GstCaps *caps;
-  Priming priming; /* has a job if the stream is audio */
+  gboolean is_video;
+  char *orientation; /* if the picture is stored turned, as phones do */
+  Priming priming;   /* has a job if the stream is audio */
 } Branch;
 
 static void free_branch(gpointer data) {
   Branch *branch = data;
   g_free(branch->id);
+  g_free(branch->orientation);
   gst_clear_object(&branch->held);
   gst_clear_object(&branch->end);
   gst_clear_caps(&branch->caps);
@@ -131,6 +135,17 @@ static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
   branch->caps = encoding.caps;
 }
 
+static GstPadProbeReturn note_orientation(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                          gpointer data) {
+  Branch *branch = data;
+  GstTagList *tags;
+  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_TAG && !branch->orientation) {
+    gst_event_parse_tag(probe->data, &tags);
+    gst_tag_list_get_string(tags, GST_TAG_IMAGE_ORIENTATION, &branch->orientation);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
 static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Branch *branch) {
   Job *job = t->pipeline.job;
   const char *type = gst_structure_get_name(gst_caps_get_structure(stored, 0));
@@ -141,6 +156,11 @@ static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Branch *bran
     end = branch_add_queue(t, end, branch);
     branch->end = muxer_takes_as_it_is(t, caps) ? end : branch_add_parser(t, end, caps);
     branch->caps = g_steal_pointer(&kind);
+    branch->is_video = gst_structure_has_field(gst_caps_get_structure(stored, 0), "width") ||
+                       g_str_has_prefix(type, "video/");
+    if (branch->end && branch->is_video)
+      gst_pad_add_probe(branch->end, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note_orientation, branch,
+                        NULL);
     return;
   }
   if (t->container->holds == ANY_STREAMS && !g_str_has_prefix(type, "meta/") &&
@@ -222,6 +242,34 @@ static gboolean save_profile(Transcode *t) {
                   job->options->save_profile);
 }
 
+static gboolean keep_orientation(const Transcode *t, const char *path, guint track,
+                                 const char *orientation) {
+  if (!orientation || strcmp(orientation, "rotate-0") == 0)
+    return TRUE;
+  const Span file = rewrite_begin(t->pipeline.job, path);
+  if (!file.start)
+    return FALSE;
+  if (t->container->priming != PRIMING_EDIT_LIST || !mp4_set_orientation(file, track, orientation))
+    job_note(t->pipeline.job, "the video will play unturned: only .mp4 and .mov keep its %s",
+             orientation);
+  rewrite_end(file);
+  return TRUE;
+}
+
+/* Adds what the muxer left out. */
+static gboolean finish_file(const Transcode *t, const char *path) {
+  guint audio = 0, video = 0;
+  for (const GList *link = t->branches; link; link = link->next) {
+    const Branch *branch = link->data;
+    if ((branch->priming.job && !priming_finish(&branch->priming, path, audio++)) ||
+        (branch->is_video && !keep_orientation(t, path, video++, branch->orientation)))
+      return FALSE;
+  }
+  const gboolean is_matroska = strcmp(t->container->muxer, "matroskamux") == 0 ||
+                               strcmp(t->container->muxer, "webmmux") == 0;
+  return !is_matroska || matroska_unquote_tags(t->pipeline.job, path);
+}
+
 gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, const char *path) {
   const gint64 started = g_get_monotonic_time();
   Transcode t = {.container = container, .tracks = tracks};
@@ -230,14 +278,7 @@ gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, cons
 
   monitor_init(&t.monitor, job, tracks->pdata[0]);
   gboolean done = add_output(&t, path) && pipeline_run(&t.pipeline);
-  guint track = 0;
-  for (const GList *link = t.branches; done && link; link = link->next)
-    if (((Branch *)link->data)->priming.job)
-      done = priming_finish(&((Branch *)link->data)->priming, path, track++);
-  if (done &&
-      (strcmp(container->muxer, "matroskamux") == 0 || strcmp(container->muxer, "webmmux") == 0))
-    done = matroska_unquote_tags(job, path);
-  done = done && save_profile(&t) &&
+  done = done && finish_file(&t, path) && save_profile(&t) &&
          monitor_finish(&t.monitor, tracks->len, (double)(g_get_monotonic_time() - started) / 1e6);
   gst_object_unref(t.pipeline.bin);
   monitor_clear(&t.monitor);

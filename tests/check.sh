@@ -6,6 +6,9 @@ cd "$(dirname "$0")/.."
 source examples/packages.sh
 need_packages "${BUILD_PACKAGES[@]}" "${RUN_PACKAGES[@]}"
 
+# The slow unwinder sees through GLib, which leaks.supp needs.
+WITH_GLIB=fast_unwind_on_malloc=0:malloc_context_size=8
+
 sources() { git ls-files -- "$@"; }
 
 # Under clang, so that both compilers see the code. FOLDER SANITISERS [OPTION...]
@@ -38,8 +41,7 @@ check_asan() {
   need_packages "${TEST_PACKAGES[@]}"
   asan_build
   meson test -C build-asan --print-errorlogs --suite library
-  # The slow unwinder sees through GLib, which leaks.supp needs.
-  ASAN_OPTIONS=fast_unwind_on_malloc=0:malloc_context_size=8 meson test -C build-asan --print-errorlogs --suite element
+  ASAN_OPTIONS=$WITH_GLIB meson test -C build-asan --print-errorlogs --suite element
   # Without leak detection, which would report on every plugin that the command loads.
   ASAN_OPTIONS=detect_leaks=0 GST_PLUGIN_PATH="" SPEECHENHANCE_BUILD=$PWD/build-asan \
     /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/system/test_command.py
@@ -60,7 +62,8 @@ check_fuzz() {
   asan_build
   for name in arguments calls files; do
     mkdir -p "build-asan/corpus/$name"
-    "build-asan/tests/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-20}" -max_len=1024 -verbosity=0 \
+    ASAN_OPTIONS=$([[ $name == arguments ]] && echo "$WITH_GLIB") \
+      "build-asan/tests/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-20}" -max_len=1024 -verbosity=0 \
       -dict=tests/fuzz/arguments.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
   done
 }

@@ -23,7 +23,6 @@ endif
 
 # Nothing of the user's is read or written.
 test_environment = {
-  
   'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
   'XDG_DATA_HOME': meson.current_build_dir() / 'home',
 }

@@ -311,6 +311,8 @@ GST_START_TEST(every_format_comes_back_as_it_went_in) {
     gst_audio_info_set_format(&from, GST_AUDIO_FORMAT_F32, 44100, 1, NULL);
     gst_audio_info_set_format(&mono, formats[i], 44100, 1, NULL);
     gst_audio_info_set_format(&info, formats[i], 44100, channels, NULL);
+    if (info.finfo->depth == 20 && info.finfo->width == 32) /* not offered */
+      continue;
     const gsize samples = (gsize)1000 * channels, size = samples * mono.bpf;
     gpointer in = g_malloc(size);
     GstAudioConverter *converter = gst_audio_converter_new(0, &from, &mono, NULL);

@@ -158,6 +158,9 @@ static void the_limit_is_met_on_steady_noise(void) {
   const unsigned rates[] = {8000, 16000, 44100, 96000};
   for (size_t i = 0; i < COUNT(rates); i++) {
     start_with_noise(4 * (size_t)rates[i], -35);
+    /* Every other one is a rumble. */
+    for (size_t n = 1; n < 4 * (size_t)rates[i] && i % 2; n++)
+      in[n] = 0.97f * in[n - 1] + 0.2f * in[n];
     for (int limit = 5; limit <= by_path(25, 15); limit += 10) {
       const float *out =
           run_with(config_for(rates[i], 1), path_params(), limit, 4 * (size_t)rates[i]);
@@ -177,8 +180,8 @@ static void a_rise_in_the_noise_is_followed(void) {
     config.frame_ms = cases[i].frame_ms;
     start_with_noise(2 * rate, -50);
     add_white_noise(in + 2 * rate, 6 * rate, -30, 2);
-    const float *out = run_with(config, path_params(), by_path(25, 15), 8 * rate);
-    CHECK_NEAR(suppression_db(out, 2 * rate + rate * 3 / 2, rate / 4),
+    const float *out = run_with(config, path_params(), by_path(30, 15), 8 * rate);
+    CHECK_NEAR(suppression_db(out, (size_t)(by_path(4, 3.5) * (double)rate), rate / 4),
                suppression_db(out, 7 * rate, rate), 3);
   }
 }

@@ -65,7 +65,7 @@ static void estimates_match_double_precision(void) {
       CHECK_NEAR(b->xi[k] / xi, 1, 1e-4);
       ratio += (gamma * xi / (1 + xi) - log1p(xi)) / BINS;
     }
-    CHECK_NEAR(enh->kernels->estimate->log_likelihood_ratio(b, BINS), ratio, 1e-3);
+    CHECK_NEAR(enh->kernels->estimate->log_likelihood_ratio(b, 0, BINS), ratio, 1e-3);
     enh_destroy(enh);
   }
 }

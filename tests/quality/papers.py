@@ -173,7 +173,8 @@ class Experiments:
         print_table("Mean of the noises: STSA, LSA, WE, auditory", [f"{snr} dB" for snr in snrs], rows)
 
     def multidim(self) -> None:
-        members: list[Settings] = [{"multidim_complex": True}, *({"multidim_blend": g} for g in (0, 1, 0.5))]
+        members: list[Settings] = [{"multidim_blend": g} for g in (0, 1, 0.5)]
+        members.insert(0, {"multidim_complex": True})
         methods: list[Settings] = [{"estimator": "mmse-stsa"}, {"estimator": "wiener"}]
         methods += [
             m | {"estimator": "multidim", "multidim_voicing": voicing}

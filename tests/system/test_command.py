@@ -123,6 +123,20 @@ def test_every_track_is_cleaned_and_subtitles_are_kept(video, noisy, tmp_path):
     assert b"2 audio tracks" in clean(source, tmp_path / "out.wav", check=False).stderr
 
 
+@pytest.mark.parametrize("degrees", [90, 180, 270])
+def test_a_phone_video_stays_upright(video, tmp_path, degrees):
+    source = tmp_path / "in.mp4"
+    turned = bytearray(video.read_bytes())
+    cosine, sine = (round(f(np.radians(degrees))) << 16 for f in (np.cos, np.sin))
+    struct.pack_into(
+        ">5i", turned, turned.rindex(b"tkhd", 0, turned.rindex(b"vmhd")) + 44, cosine, sine, 0, -sine, cosine
+    )
+    source.write_bytes(turned)
+    clean(source, tmp_path / "out.mp4")
+    assert pictures(tmp_path / "out.mp4") == pictures(source) != pictures(video)
+    assert b"unturned" in clean(source, tmp_path / "out.mkv").stderr
+
+
 def test_a_change_of_codec_is_announced(video, tmp_path):
     notes = clean(video, tmp_path / "out.flac").stderr
     assert b"is now FLAC" in notes and b"left out" in notes

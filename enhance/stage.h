@@ -16,7 +16,8 @@ typedef struct {
   unsigned minimum_frames;  /* in the tracker's present window */
   unsigned hangover_frames; /* until the detector may call a pause */
   unsigned turn;
-  float openness; /* 0 in a pause, 1 in speech */
+  float heard, removed, rumble; /* mean powers that tell a clean recording */
+  float openness;               /* 0 in a pause, 1 in speech */
   EnhNetworkState network[ENH_MAX_NETWORK_TURNS];
 } EnhMemory;
 

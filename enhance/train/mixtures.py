@@ -74,6 +74,8 @@ class Mixer:
         return _vary(rng, crowd, synthesis.colouring(rng, len(HZ), 3, rng.uniform(-2, 1)), room)
 
     def _source(self, rng: Generator) -> Audio:
+        if rng.random() < 0.07:
+            return synthesis.hum(rng, LENGTH)
         kind = rng.random()
         if kind < 0.19:
             return synthesis.coloured_noise(rng, LENGTH)

@@ -59,6 +59,16 @@ def machine(rng: Generator, length: int) -> Audio:
     return result
 
 
+def hum(rng: Generator, length: int) -> Audio:
+    """The mains on its own, from one pure tone to a buzz."""
+    order = np.arange(1, int(2 ** rng.uniform(0, 6)) + 1)
+    partials = order ** -rng.uniform(0.3, 2) * np.exp(
+        0.6 * rng.standard_normal(len(order)) + 2j * np.pi * rng.random(len(order))
+    )
+    pitch = rng.choice([50, 60]) * rng.choice([1, 1, 1, 2]) * rng.uniform(0.995, 1.005)
+    return _periodic(np.append(0, partials), np.full(length, pitch, np.float32))
+
+
 def impacts(rng: Generator, length: int) -> Audio:
     """Keys, drops and crockery: decaying bursts that may ring."""
     out = np.zeros(length + 4096, np.float32)

@@ -33,13 +33,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--noise", type=Path, nargs="+", required=True, help="folders of noise")
     parser.add_argument("--out", type=Path, required=True, help="folder for checkpoints and scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")
-    parser.add_argument("--steps", type=int, default=110000, help="each takes 32 s of audio")
-    parser.add_argument("--rate", type=float, default=4e-3, help="peak learning rate")
+    parser.add_argument("--steps", type=int, default=112000, help="each takes 32 s of audio")
+    parser.add_argument("--rate", type=float, default=3.5e-3, help="peak learning rate")
     parser.add_argument(
         "--terms",
         type=float,
         nargs=4,
-        default=[1, 0.25, 2, 0.8],
+        default=[1, 0.35, 3.2, 0.3],
         help="loss weights: spectral, waveform, envelope, disturbance",
     )
     parser.add_argument("--reuse", type=int, default=3, help="mean number of times each mixture is used")

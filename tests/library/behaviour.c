@@ -138,6 +138,18 @@ static void clean_speech_is_unharmed(void) {
   CHECK_RANGE(difference_db(out, speech, SPEECH_SAMPLES) - SPEECH_DB, -100, -20);
 }
 
+static void inaudible_rumble_stays_in_clean_speech_and_hum_goes(void) {
+  for (int hum = 0; hum <= 1; hum++) {
+    start_with_noise(7 * SECOND, SPEECH_DB - 60);
+    add(in + SECOND, speech, SPEECH_SAMPLES);
+    add_band_noise(in, 7 * SECOND, SECOND, hum ? 50 : 5, hum ? 50 : 30, SPEECH_DB - 15);
+    const float *out = run(SECOND, 7 * SECOND) + 3 * SECOND;
+    CHECK_RANGE(difference_db(out, hum ? speech + 2 * SECOND : in + 3 * SECOND, 4 * SECOND) -
+                    SPEECH_DB,
+                -100, -20);
+  }
+}
+
 static void every_estimator_improves_noisy_speech(void) {
   start_with_noise(7 * SECOND, SPEECH_DB - 5);
   add(in + SECOND, speech, SPEECH_SAMPLES);
@@ -268,8 +280,10 @@ int main(void) {
     RUN(first_words_are_kept);
     RUN(an_initial_s_is_kept);
     RUN(a_fading_vowel_has_no_step);
-    if (!statistical)
+    if (!statistical) {
       RUN(held_notes_are_kept);
+      RUN(inaudible_rumble_stays_in_clean_speech_and_hum_goes);
+    }
     RUN(clean_speech_is_unharmed);
     RUN(every_estimator_improves_noisy_speech);
     RUN(the_limit_is_met_on_steady_noise);

@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--noise", type=Path, nargs="+", required=True, help="folders of noise")
     parser.add_argument("--out", type=Path, required=True, help="folder for checkpoints and scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")
-    parser.add_argument("--steps", type=int, default=112000, help="each takes 32 s of audio")
+    parser.add_argument("--steps", type=int, default=116000, help="each takes 32 s of audio")
     parser.add_argument("--rate", type=float, default=3.5e-3, help="peak learning rate")
     parser.add_argument(
         "--terms",

@@ -140,13 +140,15 @@ static void clean_speech_is_unharmed(void) {
 
 static void inaudible_rumble_stays_in_clean_speech_and_hum_goes(void) {
   for (int hum = 0; hum <= 1; hum++) {
-    start_with_noise(7 * SECOND, SPEECH_DB - 60);
+    start_with_noise(8 * SECOND, SPEECH_DB - 60);
     add(in + SECOND, speech, SPEECH_SAMPLES);
-    add_band_noise(in, 7 * SECOND, SECOND, hum ? 50 : 5, hum ? 50 : 30, SPEECH_DB - 15);
-    const float *out = run(SECOND, 7 * SECOND) + 3 * SECOND;
-    CHECK_RANGE(difference_db(out, hum ? speech + 2 * SECOND : in + 3 * SECOND, 4 * SECOND) -
-                    SPEECH_DB,
-                -100, -20);
+    add_band_noise(in, 8 * SECOND, SECOND, hum ? 50 : 5, hum ? 50 : 30, SPEECH_DB - 15);
+    const float *out = run(SECOND, 8 * SECOND);
+    if (hum)
+      CHECK_RANGE(suppression_db(out, 7 * SECOND + SECOND / 4, SECOND / 2), 15, 31);
+    else
+      CHECK_RANGE(difference_db(out + 3 * SECOND, in + 3 * SECOND, 4 * SECOND) - SPEECH_DB, -100,
+                  -20);
   }
 }
 

@@ -68,9 +68,9 @@ def test_the_debian_package(clone, noisy, tmp_path):
 def test_as_a_subproject(clone, tmp_path):
     (tmp_path / "meson.build").write_text(
         "project('parent', 'c')\nsubproject('speechenhance')\n"
-        "executable('clean', 'main.c', dependencies: dependency('speechenhance'))\n"
+        "executable('user', 'main.c', dependencies: dependency('speechenhance'))\n"
     )
     (tmp_path / "main.c").write_text((clone / "examples/library.c").read_text())
     run("meson", "setup", "build", cwd=tmp_path)
     run("ninja", "-C", tmp_path / "build")
-    assert len(run(tmp_path / "build/clean", input=bytes(1000)).stdout) == 1000
+    assert len(run(tmp_path / "build/user", input=bytes(1000)).stdout) == 1000

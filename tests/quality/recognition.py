@@ -11,7 +11,7 @@ import soundfile
 import torch
 from scipy import signal
 from tqdm import tqdm
-from transformers import WhisperForConditionalGeneration, WhisperProcessor
+from transformers import WhisperForConditionalGeneration, WhisperProcessor, logging
 
 import systems
 
@@ -24,6 +24,7 @@ def main() -> None:
         "--model", default="openai/whisper-tiny", help="a name on huggingface.co, or a folder"
     )
     arguments = parser.parse_args()
+    logging.set_verbosity_error()
     processor = WhisperProcessor.from_pretrained(arguments.model)
     model = WhisperForConditionalGeneration.from_pretrained(arguments.model)
     normalise = jiwer.Compose(

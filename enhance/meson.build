@@ -34,7 +34,7 @@ enhance_static = static_library('enhance',
   'gain/multidim.c', 'gain/robust.c', 'gain/robust_table.c', 'gain/rules.c', 'gain/speech_prior.c',
   'kernels/select.c',
   'noise/noise.c', 'noise/profile.c',
-  'prior/bands.c', 'prior/model.c', 'prior/prior.c',
+  'prior/bands.c', 'prior/corrections.c', 'prior/model.c', 'prior/prior.c',
   'support/container.c', 'support/error.c', 'support/shared.c',
   'transform/channel.c', 'transform/fft.c', 'transform/framing.c',
   # Compilers do not report .incbin as a dependency: the copy reconfigures, and the hash rebuilds.

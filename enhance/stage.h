@@ -17,6 +17,7 @@ typedef struct {
   unsigned hangover_frames; /* until the detector may call a pause */
   unsigned turn;
   float heard, removed, rumble; /* mean powers that tell a clean recording */
+  float offset, offset_size;    /* the means of the lowest bin and of its size */
   float openness;               /* 0 in a pause, 1 in speech */
   EnhNetworkState network[ENH_MAX_NETWORK_TURNS];
 } EnhMemory;

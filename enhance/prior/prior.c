@@ -3,21 +3,13 @@
 #include <math.h>
 
 #include "prior/bands.h"
+#include "prior/corrections.h"
 
 #define SMOOTHING_STEP_SECONDS 0.01
 
 /* These bands, from 5.8 to 7.6 kHz, speak for everything above the model's range. */
 enum { FIRST_STEERING_BAND = 73, STEERING_BANDS = 6 };
 #define STEERING_HEADROOM 2.0f
-
-enum { FIRST_VOICE_BAND = 5, LAST_VOICE_BAND = 40 };
-#define RUMBLE_BAND_HZ 31.25
-#define CLEAN_MEMORY_SHARE 0.01f
-#define CLEAN_SHARE 3e-5f
-
-#define DOUBT_BOOST 5.0f
-#define DOUBT_FADE_FRAMES 6.0f
-#define DOUBT_END_FRAMES 17.0f
 
 EnhStatus enh_prepare_prior(EnhPlan *plan, EnhError *error) {
   const EnhFraming *framing = &plan->stft.framing;
@@ -37,35 +29,6 @@ static void take_second_step(const EnhFrame *frame) {
                                   ENH_MAX_SNR, frame->framing->padded);
 }
 
-/* Until it has heard some noise the network can only guess, and a lost first word is the worse
- * mistake. Sure noise stays suppressed. */
-static void favour_speech_at_first(float *wiener, float frames) {
-  if (frames >= DOUBT_END_FRAMES)
-    return;
-  const float boost = powf(DOUBT_BOOST, fminf((DOUBT_END_FRAMES - frames) / DOUBT_FADE_FRAMES, 1));
-  for (int b = 0; b < ENH_BANDS; b++)
-    wiener[b] = fminf(boost * wiener[b] / (1 + (boost - 1) * wiener[b]), fmaxf(wiener[b], 0.999f));
-}
-
-/* Many clean recordings have a rumble too low to hear. Where nothing else needs removing it stays,
- * so that they come back as they were. Mains hum lies higher, and still goes. */
-static void spare_clean_recordings(float *wiener, const EnhFrame *frame) {
-  EnhMemory *memory = frame->memory;
-  const float *power = frame->bins->power;
-  const double bins_per_band = RUMBLE_BAND_HZ / enh_bin_hz(frame->framing);
-  float heard = 0, removed = 0;
-  for (int b = FIRST_VOICE_BAND; b < LAST_VOICE_BAND; b += 2) {
-    const float value = power[(size_t)(b * bins_per_band)], share = 1 - wiener[b];
-    heard += value;
-    removed += value * share * share * share * share;
-  }
-  memory->heard += CLEAN_MEMORY_SHARE * (heard - memory->heard);
-  memory->removed += CLEAN_MEMORY_SHARE * (removed - memory->removed);
-  memory->rumble += CLEAN_MEMORY_SHARE * (power[0] - power[2] - memory->rumble);
-  if (memory->removed < CLEAN_SHARE * memory->heard && memory->rumble > 0)
-    wiener[0] = wiener[1] = 0.99f;
-}
-
 static void ask_network(const EnhFrame *frame) {
   const EnhNetworkKernels *network = frame->kernels->network;
   const EnhPlan *plan = frame->plan;
@@ -82,9 +45,7 @@ static void ask_network(const EnhFrame *frame) {
   network->infer(wiener, frame->model, plan->bands, &memory->network[turn], frame->bins->power,
                  products);
 
-  favour_speech_at_first(wiener, memory->network[turn].frames);
-
-  spare_clean_recordings(wiener, frame);
+  enh_correct_network(wiener, frame, memory->network[turn].frames);
 
   float top = 0;
   for (int b = FIRST_STEERING_BAND; b < FIRST_STEERING_BAND + STEERING_BANDS; b++)

@@ -103,8 +103,8 @@ static void network_matches_pytorch(void) {
     double mean = 0, worst = 0;
     for (size_t hop = 0; hop < HOPS; hop++) {
       enh_process_hops(enh, audio + hop * HOP, out, 1);
-      /* At first the library leans towards speech, outside the network. */
-      for (size_t k = 0; k < BINS && hop >= 16; k++) {
+      /* The start and the lowest bins are corrected outside the network. */
+      for (size_t k = 4; k < BINS && hop >= 16; k++) {
         const double xi = enh->tracks[0].bins.xi[k],
                      error = fabs(xi / (1 + xi) - expected[hop * BINS + k] / 255.0);
         mean += error / (HOPS * BINS);

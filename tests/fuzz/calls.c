@@ -52,7 +52,7 @@ static void change_params(Enh *enh, EnhParams *kept, Input *input) {
 }
 
 static void process(Enh *enh, size_t channels, Input *input) {
-  static float audio[MOST_SAMPLES * MOST_CHANNELS];
+  static float audio[MOST_SAMPLES * MOST_CHANNELS + 1]; /* so that no count measured is 0 */
   const size_t samples = 8 * (size_t)byte(input), period = 1 + byte(input);
   const float level = any_float(input);
   for (size_t i = 0; i < samples * channels; i++)

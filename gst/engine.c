@@ -213,7 +213,7 @@ void engine_process(Engine *engine, const EnhControls *controls, const void *in,
                     size_t hops) {
   const size_t samples = hops * enh_hop(engine->enh) * engine->config.channels;
   gpointer floats = engine->floats;
-  if (floats && in) {
+  if (floats) {
     gst_audio_converter_samples(engine->to_float, 0, (gpointer *)&in, samples, &floats, samples);
     in = floats;
   }

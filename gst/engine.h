@@ -42,7 +42,7 @@ gboolean engine_update(Engine *engine, GstObject *owner, const Settings *setting
 /* What runs, or if stopped what would run with these settings. */
 EnhSnrEstimator engine_active_snr(Engine *engine, GstObject *owner, const Settings *settings);
 
-/* At most ENGINE_MOST_HOPS. in may be NULL for silence. */
+/* At most ENGINE_MOST_HOPS.  */
 void engine_process(Engine *engine, const EnhControls *controls, const void *in, void *out,
                     size_t hops);
 void engine_reset(Engine *engine, EnhReset what);

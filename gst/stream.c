@@ -161,7 +161,7 @@ GstFlowReturn stream_submit(GstSpeechEnhance *self, GstBuffer *buffer) {
   Stream *s = &self->stream;
   const gsize size = gst_buffer_get_size(buffer), bpf = s->info.bpf, phase = s->fragment;
   const guint64 end = s->timeline.in + (phase + size) / bpf;
-  timeline_add_buffer(&s->timeline, buffer, s->discont, s->timeline.in, end);
+  timeline_add_buffer(&s->timeline, buffer, s->discont, end);
   s->discont = FALSE;
   s->fragment = (phase + size) % bpf;
   /* A gap's bytes need not be silence. */

@@ -69,8 +69,8 @@ static void copy_metas(GstBuffer **to, GstBuffer *from) {
   }
 }
 
-void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, gboolean discont, guint64 first,
-                         guint64 end) {
+void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, gboolean discont, guint64 end) {
+  const guint64 first = timeline->in;
   const gboolean gap = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP);
   Mark mark = {
       .anchor = {first, time_at(&timeline->in_anchor, first, timeline->rate),

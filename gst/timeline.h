@@ -24,10 +24,8 @@ void timeline_reset(Timeline *timeline, GQueue *events);
 /* Only when nothing is held. */
 void timeline_set_rate(Timeline *timeline, int rate);
 
-/* Notes a buffer whose first whole sample is number `first`, and which brings the count to `end`.
- */
-void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, gboolean discont, guint64 first,
-                         guint64 end);
+/* Notes a buffer that brings the count of samples to `end`. */
+void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, gboolean discont, guint64 end);
 void timeline_add_event(Timeline *timeline, GstEvent *event);
 
 /* The next event that must leave before the next sample does, or NULL. */

@@ -6,20 +6,19 @@
 #include "support/memory.h"
 #include "support/shared.h"
 
-#define MODEL_BIN_HZ 31.25
 #define MODEL_TOP_HZ 8000.0
 /* How long before its end the analysis window has its centre of energy. */
 #define WINDOW_CENTRE_SECONDS 0.0136
-enum { LINEAR_BANDS = 40, MOST_BINS = 384 };
+enum { MOST_BINS = 384 };
 
 /* Where a frequency lies on the scale of band numbers, linear between the bands' centres. */
 static double band_position(double hz) {
-  const double knee = LINEAR_BANDS * MODEL_BIN_HZ;
-  const double step = log(MODEL_TOP_HZ / knee) / (ENH_BANDS - LINEAR_BANDS - 1);
+  const double knee = ENH_LINEAR_BANDS * ENH_LINEAR_BAND_HZ;
+  const double step = log(MODEL_TOP_HZ / knee) / (ENH_BANDS - ENH_LINEAR_BANDS - 1);
   if (hz <= knee)
-    return hz / MODEL_BIN_HZ;
+    return hz / ENH_LINEAR_BAND_HZ;
   const double whole = floor(log(hz / knee) / step), centre = knee * exp(whole * step);
-  return LINEAR_BANDS + whole + (hz / centre - 1) / expm1(step);
+  return ENH_LINEAR_BANDS + whole + (hz / centre - 1) / expm1(step);
 }
 
 typedef struct {
@@ -99,7 +98,7 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
     bands->advance_re[k] = (float)cos(2 * M_PI * (double)k * bin_hz * step_seconds);
     bands->advance_im[k] = (float)-sin(2 * M_PI * (double)k * bin_hz * step_seconds);
   }
-  const double turn = 2 * M_PI * WINDOW_CENTRE_SECONDS * (MODEL_BIN_HZ - bin_hz);
+  const double turn = 2 * M_PI * WINDOW_CENTRE_SECONDS * (ENH_LINEAR_BAND_HZ - bin_hz);
   bands->centre_re = (float)cos(turn);
   bands->centre_im = (float)sin(turn);
   *table = bands;

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-enum { FIRST_VOICE_BAND = 5, LAST_VOICE_BAND = 40 };
-#define RUMBLE_BAND_HZ 31.25
+#include "prior/bands.h"
+
+enum { FIRST_VOICE_BAND = 5 };
 #define CLEAN_MEMORY_SHARE 0.01f
 #define CLEAN_SHARE 3e-5f
 
@@ -29,9 +30,9 @@ static void favour_speech_at_first(float *wiener, float frames) {
 static void spare_clean_recordings(float *wiener, const EnhFrame *frame) {
   EnhMemory *memory = frame->memory;
   const float *power = frame->bins->power;
-  const double bins_per_band = RUMBLE_BAND_HZ / enh_bin_hz(frame->framing);
+  const double bins_per_band = ENH_LINEAR_BAND_HZ / enh_bin_hz(frame->framing);
   float heard = 0, removed = 0;
-  for (int b = FIRST_VOICE_BAND; b < LAST_VOICE_BAND; b += 2) {
+  for (int b = FIRST_VOICE_BAND; b < ENH_LINEAR_BANDS; b += 2) {
     const float value = power[(size_t)(b * bins_per_band)], share = 1 - wiener[b];
     heard += value;
     removed += value * share * share * share * share;
@@ -53,7 +54,7 @@ static void remove_rumble_in_pauses(float *wiener, const EnhFrame *frame) {
   if (fabsf(memory->offset) > OFFSET_SHARE * memory->offset_size)
     return;
   float voice = 0;
-  for (int b = FIRST_VOICE_BAND; b < LAST_VOICE_BAND; b += 2)
+  for (int b = FIRST_VOICE_BAND; b < ENH_LINEAR_BANDS; b += 2)
     voice = wiener[b] > voice ? wiener[b] : voice;
   const float most = voice * voice;
   for (int b = 0; b < FIRST_VOICE_BAND - 1; b++)

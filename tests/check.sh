@@ -14,13 +14,15 @@ sources() { git ls-files -- "$@"; }
 # Under clang, so that both compilers see the code. FOLDER SANITISERS [OPTION...]
 sanitised() {
   need_packages clang "libclang-rt-dev"
+  # GLib's own allocator hands memory from thread to thread where no sanitiser can see.
+  export G_SLICE=always-malloc
   CC=clang configure . "$1" -Dwerror=true -Db_sanitize="$2" -Db_lundef=false -Dbuildtype=debugoptimized "${@:3}"
 }
 
 asan_build() {
   sanitised build-asan address,undefined -Dfuzzers=true -Dc_args="-fsanitize=fuzzer-no-link -fno-sanitize-recover=all"
   meson compile -C build-asan
-  export G_SLICE=always-malloc LSAN_OPTIONS=suppressions=$PWD/tests/leaks.supp:print_suppressions=0
+  export LSAN_OPTIONS=suppressions=$PWD/tests/leaks.supp:print_suppressions=0
 }
 
 check_lint() {

@@ -27,3 +27,17 @@ void g_cond_wait(GCond *condition, GMutex *mutex) {
   REAL(g_cond_wait)(condition, mutex);
   __tsan_acquire(mutex);
 }
+
+gboolean g_cond_wait_until(GCond *condition, GMutex *mutex, gint64 end_time) {
+  __tsan_release(mutex);
+  const gboolean signalled = REAL(g_cond_wait_until)(condition, mutex, end_time);
+  __tsan_acquire(mutex);
+  return signalled;
+}
+
+gboolean g_mutex_trylock(GMutex *mutex) {
+  const gboolean locked = REAL(g_mutex_trylock)(mutex);
+  if (locked)
+    __tsan_acquire(mutex);
+  return locked;
+}

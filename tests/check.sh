@@ -46,7 +46,7 @@ check_asan() {
   ASAN_OPTIONS=$WITH_GLIB meson test -C build-asan --print-errorlogs --suite element
   # Without leak detection, which would report on every plugin that the command loads.
   ASAN_OPTIONS=detect_leaks=0 GST_PLUGIN_PATH="" SPEECHENHANCE_BUILD=$PWD/build-asan \
-    /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/system/test_command.py
+    /usr/bin/python3 -B -m pytest -q -p no:cacheprovider tests/system/test_command*.py
 }
 
 check_tsan() {
@@ -62,11 +62,11 @@ check_leaks() {
 
 check_fuzz() {
   asan_build
-  for name in arguments calls files; do
+  for name in arguments calls files headers; do
     mkdir -p "build-asan/corpus/$name"
-    ASAN_OPTIONS=$([[ $name == arguments ]] && echo "$WITH_GLIB") \
+    ASAN_OPTIONS=$([[ $name == @(arguments|headers) ]] && echo "$WITH_GLIB") \
       "build-asan/tests/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-20}" -max_len=1024 -verbosity=0 \
-      -dict=tests/fuzz/arguments.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
+      -dict=tests/fuzz/words.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
   done
 }
 

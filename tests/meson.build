@@ -41,7 +41,7 @@ endforeach
 executable('bench-live', 'bench/live.c', dependencies: [test_support_dep, element_dep])
 
 # Without libFuzzer they are still compiled, so that they cannot fall behind.
-foreach name : ['arguments', 'calls', 'files']
+foreach name : ['arguments', 'calls', 'files', 'headers']
   build_target('fuzz-' + name, 'fuzz' / name + '.c', link_args: '-fsanitize=fuzzer',
                target_type: get_option('fuzzers') ? 'executable' : 'static_library',
                dependencies: [test_support_dep, command_dep])

@@ -32,8 +32,7 @@ static void report(const Job *job, gboolean quiet) {
   else if (!quiet)
     printf("%s: %s\n", job->output, job->summary);
   fflush(stdout);
-  if (!job->error || strstr(job->notes->str, "plugin"))
-    fputs(job->notes->str, stderr);
+  fputs(job->notes->str, stderr);
 }
 
 guint batch_run(Job *jobs, guint count, guint threads, gboolean quiet) {

@@ -45,7 +45,7 @@ static const Container containers[] = {
   {".mkv.", "matroskamux", "FLAC", ANY_STREAMS, PRIMING_UNSIGNALLED},
   {".webm.", "webmmux", "Opus", ANY_STREAMS, PRIMING_UNSIGNALLED},
   {".ts.mts.m2ts.", "mpegtsmux", "AAC", ANY_STREAMS, PRIMING_UNSIGNALLED},
-  {".avi.", "avimux", "PCM", ANY_STREAMS, PRIMING_UNSIGNALLED},
+  {".avi.", "avimux", "PCM", ANY_STREAMS, PRIMING_UNTIMED},
   {".flv.", "flvmux", "AAC", ANY_STREAMS, PRIMING_UNSIGNALLED},
 };
 /* clang-format on */
@@ -91,7 +91,12 @@ static const Codec *choose_codec(Job *job, const Track *track, const Container *
     usual++;
   g_autoptr(GstCaps) caps = own ? gst_caps_from_string(own->caps) : NULL;
   g_autoptr(GstElementFactory) encoder = own ? gst_element_factory_find(own->encoder) : NULL;
-  const gboolean fits = own && container->holds != ONE_CODEC && muxer_template_for(muxer, caps);
+  const gboolean would_cut =
+      own && container->priming == PRIMING_UNTIMED &&
+      !track_opens_silently(track,
+                            gst_util_uint64_scale_int(own->priming, GST_SECOND, track->info.rate));
+  const gboolean fits =
+      own && !would_cut && container->holds != ONE_CODEC && muxer_template_for(muxer, caps);
   if (own == usual || (fits && encoder))
     return own;
   g_autofree char *was = describe(track->caps);

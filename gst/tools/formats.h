@@ -4,8 +4,13 @@
 #include "pipeline.h"
 #include "survey.h"
 
-/* How a container deals with the samples that an encoder puts before the first real one. */
-typedef enum { PRIMING_UNSIGNALLED, PRIMING_EDIT_LIST, PRIMING_INFO_FRAME } PrimingSignal;
+/* How a container deals with what comes before the first real sample or picture. */
+typedef enum {
+  PRIMING_UNSIGNALLED,
+  PRIMING_UNTIMED, /* nor can one stream start later than another */
+  PRIMING_EDIT_LIST,
+  PRIMING_INFO_FRAME,
+} PrimingSignal;
 
 typedef struct {
   const char *extensions; /* each between dots */

@@ -12,11 +12,13 @@ gint interrupted;
 
 void job_init(Job *job, const Options *options, const char *input, const char *output) {
   *job = (Job){.options = options, .input = input, .output = output, .notes = g_string_new("")};
+  job->trims = g_ptr_array_new_with_free_func(g_free);
   g_mutex_init(&job->lock);
 }
 
 void job_clear(Job *job) {
   g_mutex_clear(&job->lock);
+  g_ptr_array_unref(job->trims);
   g_clear_error(&job->error);
   g_string_free(job->notes, TRUE);
   g_free(job->summary);
@@ -107,8 +109,10 @@ void job_run(Job *job) {
   g_autofree char *partial = NULL;
   const int descriptor = tracks ? open_partial(job, &partial) : -1;
   if (descriptor >= 0) {
-    if (!transcode(job, container, tracks, partial) || !publish(job, descriptor, partial))
+    if (!transcode(job, container, tracks, partial) || !publish(job, descriptor, partial)) {
       g_unlink(partial);
+      g_string_truncate(job->notes, 0); /* they describe a file that is not there */
+    }
     close(descriptor);
   }
   g_atomic_int_set(&job->permille, 1000);

@@ -17,8 +17,8 @@ typedef struct {
 typedef struct {
   const Options *options;
   const char *input, *output;
-  guint streams; /* of all kinds, as the survey found them */
-  gint permille; /* atomic: progress */
+  GPtrArray *trims; /* a Trim for each stream of any kind, as the survey found them */
+  gint permille;    /* atomic: progress */
 
   GMutex lock; /* for the two that streaming threads write */
   GError *error;

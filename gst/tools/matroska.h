@@ -1,9 +1,10 @@
-/* Where GStreamer's Matroska elements would not give back what went in. */
+/* What GStreamer's Matroska elements get wrong. */
 #pragma once
 
-#include "pipeline.h"
+#include "rewrite.h"
 
-/* If the input is Matroska, has this stream of it keep the times that the file gives. */
-void matroska_keep_times(const Pipeline *pipeline, GstPad *pad);
+/* If the file is Matroska, gives the parser's streams the times that it states. Call this before
+ * anything else listens to the parser. */
+void matroska_keep_times(GstElement *parser, Span file);
 /* The muxer writes a tag with a space or an accent quoted and escaped; this undoes that. */
-gboolean matroska_unquote_tags(Job *job, const char *path);
+void matroska_unquote_tags(Span file);

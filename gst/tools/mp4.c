@@ -17,35 +17,92 @@ static Span take_box(Span *span, const char *type) {
 
 static Span box_in(Span span, const char *type) { return take_box(&span, type); }
 
-static guint32 timescale_of(Span header) {
-  return GST_READ_UINT32_BE(header.start + (header.start[0] == 1 ? 20 : 12));
+/* 0 past the end of the box. */
+static guint32 word_at(Span box, gssize offset) {
+  return box.end - box.start >= offset + 4 ? GST_READ_UINT32_BE(box.start + offset) : 0;
 }
+
+/* Version 1 of a header has dates and a duration of 64 bits. */
+static gboolean is_wide(Span header) { return word_at(header, 0) >> 24 == 1; }
+
+static guint32 timescale_of(Span header) { return word_at(header, is_wide(header) ? 20 : 12); }
+
+/* The low word, or NULL. In a track's header it lies one word later than in the movie's. */
+static guint8 *duration_of(Span header, gboolean of_track) {
+  const gssize offset = (is_wide(header) ? 28 : 16) + (of_track ? 4 : 0);
+  return header.end - header.start >= offset + 4 ? header.start + offset : NULL;
+}
+
+static Span movie_header(Span file) { return box_in(box_in(file, "moov"), "mvhd"); }
+
+guint8 *mp4_movie_duration(Span file) { return duration_of(movie_header(file), FALSE); }
 
 static Span find_track(Span file, const char *kind, guint number) {
   Span movie = box_in(file, "moov"), track;
-  while ((track = take_box(&movie, "trak")).start) {
-    const Span handler = box_in(box_in(track, "mdia"), "hdlr");
-    if (handler.start && memcmp(handler.start + 8, kind, 4) == 0 && number-- == 0)
+  while ((track = take_box(&movie, "trak")).start)
+    if (word_at(box_in(box_in(track, "mdia"), "hdlr"), 8) == GST_READ_UINT32_BE(kind) &&
+        number-- == 0)
       break;
-  }
   return track;
 }
 
-/* The muxer ends every track's list with one entry for all its media. */
-gboolean mp4_set_edit(Span file, guint track, guint64 skipped, guint64 length, int rate) {
-  enum { ENTRY_SIZE = 12 };
-  const Span audio = find_track(file, "soun", track), edits = box_in(box_in(audio, "edts"), "elst");
-  const Span movie_header = box_in(box_in(file, "moov"), "mvhd"),
-             media_header = box_in(box_in(audio, "mdia"), "mdhd");
-  if (!movie_header.start || !media_header.start || edits.end - edits.start < 8 + ENTRY_SIZE ||
-      edits.start[0] != 0)
+/* The last entry of a track's edit list. */
+typedef struct {
+  guint8 *length, *start; /* big-endian words, in the movie's and in the media's timescale */
+  guint32 movie_scale, media_scale;
+} Edit;
+
+static gboolean find_edit(Span header, Span track, Edit *edit) {
+  enum { FIRST_ENTRY = 8, ENTRY_SIZE = 12 };
+  const Span list = box_in(box_in(track, "edts"), "elst");
+  if (list.end - list.start < FIRST_ENTRY + ENTRY_SIZE || is_wide(list))
     return FALSE;
-  guint8 *entry = edits.end - ENTRY_SIZE;
-  skipped = gst_util_uint64_scale_int_round(skipped, (int)timescale_of(media_header), rate);
-  GST_WRITE_UINT32_BE(
-      entry, gst_util_uint64_scale_int_ceil(length, (int)timescale_of(movie_header), rate));
-  GST_WRITE_UINT32_BE(entry + 4, GST_READ_UINT32_BE(entry + 4) + skipped);
+  *edit = (Edit){list.end - ENTRY_SIZE, list.end - ENTRY_SIZE + 4, timescale_of(header),
+                 timescale_of(box_in(box_in(track, "mdia"), "mdhd"))};
+  return edit->media_scale > 0 && GST_READ_UINT32_BE(edit->start) <= G_MAXINT32;
+}
+
+guint64 mp4_longest_hidden_start(Span file) {
+  const Span header = movie_header(file);
+  guint64 longest = 0;
+  Edit edit;
+  for (Span movie = box_in(file, "moov"), track; (track = take_box(&movie, "trak")).start;)
+    if (find_edit(header, track, &edit))
+      longest = MAX(longest, gst_util_uint64_scale_ceil(GST_READ_UINT32_BE(edit.start),
+                                                        edit.movie_scale, edit.media_scale));
+  return longest;
+}
+
+/* The muxer ends every track's list with one entry for all its media. */
+gboolean mp4_set_edit(Span file, const char *kind, guint track, GstClockTime skipped,
+                      GstClockTime length) {
+  const Span box = find_track(file, kind, track);
+  guint8 *duration = duration_of(box_in(box, "tkhd"), TRUE);
+  Edit edit;
+  if (!duration || !find_edit(movie_header(file), box, &edit))
+    return FALSE;
+  const guint64 whole = GST_READ_UINT32_BE(edit.length);
+  const guint64 kept =
+      GST_CLOCK_TIME_IS_VALID(length)
+          ? MIN(whole, gst_util_uint64_scale_ceil(length, edit.movie_scale, GST_SECOND))
+          : whole - MIN(whole, gst_util_uint64_scale(skipped, edit.movie_scale, GST_SECOND));
+  GST_WRITE_UINT32_BE(edit.length, kept);
+  GST_WRITE_UINT32_BE(duration, GST_READ_UINT32_BE(duration) - (whole - kept));
+  GST_WRITE_UINT32_BE(edit.start,
+                      GST_READ_UINT32_BE(edit.start) +
+                          gst_util_uint64_scale_round(skipped, edit.media_scale, GST_SECOND));
   return TRUE;
+}
+
+void mp4_fit_movie(Span file) {
+  guint32 longest = 0;
+  for (Span movie = box_in(file, "moov"), track; (track = take_box(&movie, "trak")).start;) {
+    const guint8 *duration = duration_of(box_in(track, "tkhd"), TRUE);
+    longest = MAX(longest, duration ? GST_READ_UINT32_BE(duration) : 0);
+  }
+  guint8 *duration = mp4_movie_duration(file);
+  if (duration)
+    GST_WRITE_UINT32_BE(duration, longest);
 }
 
 gboolean mp4_set_orientation(Span file, guint track, const char *orientation) {

@@ -1,11 +1,20 @@
-/* What GStreamer's MP4 and MOV muxers leave out, written into the finished file (ISO 14496-12).
- * A track's number counts from 0, among those of its kind. Both return whether they found a place.
- */
+/* The few fields of MP4 and MOV files (ISO 14496-12) that GStreamer gets wrong or leaves out. */
 #pragma once
 
 #include "rewrite.h"
 
-/* Makes the audio track skip its first samples, and then last for so many. */
-gboolean mp4_set_edit(Span file, guint track, guint64 skipped, guint64 length, int rate);
+/* The low word of the movie's duration, or NULL. Like the next, it is in the movie's timescale. */
+guint8 *mp4_movie_duration(Span file);
+/* The most that any track's edit leaves out at its start. */
+guint64 mp4_longest_hidden_start(Span file);
+
+/* A track's kind is "soun" or "vide", and its number counts from 0 among those of its kind. These
+ * two return whether they found a place to write. */
+
+/* Makes the track skip its start, and then last for at most `length`, which may be NONE. */
+gboolean mp4_set_edit(Span file, const char *kind, guint track, GstClockTime skipped,
+                      GstClockTime length);
 /* Turns the video track as a GST_TAG_IMAGE_ORIENTATION says. */
 gboolean mp4_set_orientation(Span file, guint track, const char *orientation);
+/* Makes the movie as long as its longest track. */
+void mp4_fit_movie(Span file);

@@ -5,6 +5,7 @@
 #include <gst/pbutils/pbutils.h>
 #include <unistd.h>
 
+#include "matroska.h"
 #include "repair.h"
 
 GstElement *make_element(Job *job, const char *factory) {
@@ -32,6 +33,12 @@ GstCaps *stream_caps(GstPad *pad) {
 gboolean is_audio(const GstCaps *caps) {
   return gst_caps_get_size(caps) > 0 &&
          g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "audio/");
+}
+
+gboolean is_video(const GstCaps *caps) {
+  const GstStructure *stream = gst_caps_get_size(caps) > 0 ? gst_caps_get_structure(caps, 0) : NULL;
+  return stream && (gst_structure_has_field(stream, "width") ||
+                    g_str_has_prefix(gst_structure_get_name(stream), "video/"));
 }
 
 char *describe(const GstCaps *caps) {
@@ -77,6 +84,10 @@ GstPad *branch_add_decoder(Pipeline *pipeline, GstPad *end, GstCaps *caps, GstPa
     g_autofree char *codec = describe(caps);
     if (!decoder)
       job_fail(pipeline->job, "the GStreamer plugin that decodes %s is missing", codec);
+    /* Matroska and FLV round times to the millisecond, which would cut samples at a track's start.
+     */
+    if (GST_IS_AUDIO_DECODER(decoder))
+      gst_audio_decoder_set_tolerance(GST_AUDIO_DECODER(decoder), 2 * GST_MSECOND);
     end = branch_add(pipeline, end, decoder);
   }
   if (decoded)
@@ -107,8 +118,7 @@ static gboolean needs_parsing(GstElement *parser G_GNUC_UNUSED, GstPad *pad G_GN
 
 static void on_unknown_stream(Job *job, GstPad *pad G_GNUC_UNUSED, GstCaps *caps) {
   g_autofree char *what = describe(caps);
-  if (is_audio(caps) ||
-      g_str_has_prefix(gst_structure_get_name(gst_caps_get_structure(caps, 0)), "video/"))
+  if (is_audio(caps) || is_video(caps))
     job_fail(job, "the GStreamer plugin that decodes %s is missing", what);
   else
     job_note(job, "a stream of %s was left out, as no plugin reads it", what);
@@ -132,11 +142,16 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
   g_object_set(source, "location", job->input, NULL);
   gst_bin_add_many(GST_BIN(pipeline->bin), source, pipeline->parser, NULL);
   gst_element_link(source, pipeline->parser);
+  g_autoptr(GMappedFile) mapped = g_mapped_file_new(job->input, FALSE, NULL);
+  if (mapped) {
+    guint8 *bytes = (guint8 *)g_mapped_file_get_contents(mapped);
+    const Span file = {bytes, bytes + g_mapped_file_get_length(mapped)};
+    repair_headers(job, source->srcpads->data, file);
+    matroska_keep_times(pipeline->parser, file);
+  }
   g_signal_connect_swapped(pipeline->parser, "pad-added", on_stream, data);
   g_signal_connect(pipeline->parser, "autoplug-continue", G_CALLBACK(needs_parsing), NULL);
   g_signal_connect_swapped(pipeline->parser, "unknown-type", G_CALLBACK(on_unknown_stream), job);
-  repair_headers(job, source->srcpads->data);
-
   return TRUE;
 }
 

@@ -32,5 +32,6 @@ GstElement *make_element(Job *job, const char *factory);
 GstElement *make_element_for(GstElementFactoryListType type, GstCaps *caps);
 GstCaps *stream_caps(GstPad *pad);
 gboolean is_audio(const GstCaps *caps);
+gboolean is_video(const GstCaps *caps);
 /* In words, such as "MPEG-4 AAC". */
 char *describe(const GstCaps *caps);

@@ -5,6 +5,16 @@
 
 enum { MP3_DECODER_DELAY = 529 };
 
+static GstClockTime time_of(const Priming *p, guint64 samples) {
+  return gst_util_uint64_scale_int(samples, GST_SECOND, p->rate);
+}
+
+GstClockTime priming_room(const Priming *p, const Track *track) {
+  const GstClockTime delay =
+      p->samples && !priming_is_signalled(p->signal) ? time_of(p, p->samples) : 0;
+  return track_opens_silently(track, delay) ? 0 : delay;
+}
+
 static GstBuffer *blank_info_frame(GstBuffer *first_packet, int rate) {
   guint8 header[4] = {0};
   gst_buffer_extract(first_packet, 0, header, sizeof header);
@@ -33,16 +43,13 @@ static gboolean finish_info_frame(const Priming *p, Span file) {
   return TRUE;
 }
 
-gboolean priming_finish(const Priming *p, const char *path, guint track) {
-  if (p->samples == 0 || p->packets == 0 || p->signal == PRIMING_UNSIGNALLED)
+gboolean priming_finish(const Priming *p, Span file, guint track) {
+  if (p->samples == 0 || p->packets == 0)
     return TRUE;
-  const Span file = rewrite_begin(p->job, path);
-  if (!file.start)
-    return FALSE;
-  const gboolean done = p->signal == PRIMING_EDIT_LIST
-                            ? mp4_set_edit(file, track, p->samples, p->real_samples, p->rate)
-                            : finish_info_frame(p, file);
-  rewrite_end(file);
+  const gboolean done =
+      p->signal == PRIMING_EDIT_LIST
+          ? mp4_set_edit(file, "soun", track, time_of(p, p->samples), time_of(p, p->real_samples))
+          : finish_info_frame(p, file);
   return done ||
          job_fail(p->job, "the muxer left no place to signal the encoder's delay; try .mkv");
 }
@@ -51,7 +58,7 @@ static void move_earlier(const Priming *p, GstPadProbeInfo *probe) {
   GstSegment segment;
   gst_event_copy_segment(probe->data, &segment);
   const GstClockTime delay = gst_util_uint64_scale_int_round(p->samples, GST_SECOND, p->rate);
-  if (p->signal == PRIMING_UNSIGNALLED) {
+  if (!priming_is_signalled(p->signal)) {
     const GstClockTime from_base = MIN(delay, segment.base);
     segment.base -= from_base;
     segment.start += delay - from_base;
@@ -86,11 +93,6 @@ static GstPadProbeReturn on_packet(GstPad *pad, GstPadProbeInfo *probe, gpointer
 void priming_attach(Priming *p, GstPad *raw_end, GstPad *encoded_end) {
   if (p->samples == 0)
     return;
-  if (p->signal == PRIMING_UNSIGNALLED)
-    job_note(p->job,
-             "this container cannot signal the encoder's delay, so up to %.0f ms were cut from the "
-             "start to keep sync",
-             1000.0 * p->samples / p->rate);
   gst_pad_add_probe(raw_end, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                     on_raw, p, NULL);
   gst_pad_add_probe(encoded_end, GST_PAD_PROBE_TYPE_BUFFER, on_packet, p, NULL);

@@ -1,25 +1,30 @@
 #include "repair.h"
 
 #include "mp3.h"
+#include "mp4.h"
 
-enum { RIFF_LENGTH_AT = 4, RIFF_HEADER = 12, CHUNK_HEADER = 8, PATCH_SIZE = 4 };
+enum { RIFF_LENGTH_AT = 4, RIFF_HEADER = 12, CHUNK_HEADER = 8 };
+#define UNKNOWN_LENGTH G_MAXUINT32
 
 typedef struct {
   guint64 at;
-  const char *bytes;
+  guint8 bytes[4];
 } Patch;
 
 static GstPadProbeReturn apply(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe, gpointer data) {
   const Patch *patch = data;
   const guint64 start = GST_BUFFER_OFFSET(probe->data),
                 end = start + gst_buffer_get_size(probe->data);
-  for (guint64 at = MAX(patch->at, start); at < MIN(patch->at + PATCH_SIZE, end); at++)
+  for (guint64 at = MAX(patch->at, start); at < MIN(patch->at + sizeof patch->bytes, end); at++)
     gst_buffer_fill(probe->data = gst_buffer_make_writable(probe->data), at - start,
                     patch->bytes + (at - patch->at), 1);
   return GST_PAD_PROBE_OK;
 }
 
-static void add_patch(GstPad *pad, Patch patch) {
+/* The word is big-endian. */
+static void add_patch(GstPad *pad, guint64 offset, guint32 word) {
+  Patch patch = {.at = offset};
+  GST_WRITE_UINT32_BE(patch.bytes, word);
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, apply, g_memdup2(&patch, sizeof patch), g_free);
 }
 
@@ -35,7 +40,6 @@ static gboolean looks_like_metadata(const char *bytes, gsize size) {
 
 /* A recorder that stops early leaves samples past the length in the header. */
 static void repair_wav(Job *job, GstPad *pad, const char *bytes, gsize size) {
-  static const char unknown_length[] = "\xFF\xFF\xFF\xFF";
   if (size < RIFF_HEADER || memcmp(bytes, "RIFF", 4) != 0 || memcmp(bytes + 8, "WAVE", 4) != 0)
     return;
   for (guint64 at = RIFF_HEADER, next; at + CHUNK_HEADER <= size; at = next) {
@@ -46,8 +50,8 @@ static void repair_wav(Job *job, GstPad *pad, const char *bytes, gsize size) {
     /* Some writers leave out the padding byte. */
     if (next < size && !looks_like_metadata(bytes + next, size - next) &&
         !looks_like_metadata(bytes + end, size - end)) {
-      add_patch(pad, (Patch){RIFF_LENGTH_AT, unknown_length});
-      add_patch(pad, (Patch){at + 4, unknown_length});
+      add_patch(pad, RIFF_LENGTH_AT, UNKNOWN_LENGTH);
+      add_patch(pad, at + 4, UNKNOWN_LENGTH);
       job_note(job, "the WAV header was unfinished, so the file was read to its end");
     }
     return;
@@ -59,13 +63,20 @@ static void repair_mp3(GstPad *pad, const guint8 *bytes, gsize size) {
   const gssize frame = mp3_first_frame(bytes, size);
   const gsize name = frame < 0 ? 0 : frame + mp3_info_offset(bytes + frame) + INFO_ENCODER_AT;
   if (name && memcmp(bytes + name, "Lav", 3) == 0)
-    add_patch(pad, (Patch){name, "LAME"});
+    add_patch(pad, name, GST_READ_UINT32_BE("LAME"));
 }
 
-void repair_headers(Job *job, GstPad *pad) {
-  g_autoptr(GMappedFile) file = g_mapped_file_new(job->input, FALSE, NULL);
-  if (!file)
-    return;
-  repair_wav(job, pad, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
-  repair_mp3(pad, (const guint8 *)g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
+/* qtdemux stops when a track's own clock reaches the movie's duration, so it loses as much from the
+ * end as an edit hides at the start. */
+static void repair_mp4(GstPad *pad, Span file) {
+  const guint8 *duration = mp4_movie_duration(file);
+  const guint64 hidden = mp4_longest_hidden_start(file);
+  if (duration && hidden > 0 && GST_READ_UINT32_BE(duration) > 0)
+    add_patch(pad, duration - file.start, MIN(GST_READ_UINT32_BE(duration) + hidden, G_MAXUINT32));
+}
+
+void repair_headers(Job *job, GstPad *pad, Span file) {
+  repair_wav(job, pad, (const char *)file.start, file.end - file.start);
+  repair_mp3(pad, file.start, file.end - file.start);
+  repair_mp4(pad, file);
 }

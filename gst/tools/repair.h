@@ -1,7 +1,7 @@
 /* Headers that GStreamer would silently misread, corrected on their way in. */
 #pragma once
 
-#include "job.h"
+#include "rewrite.h"
 
-/* The pad is the one that reads the job's input. */
-void repair_headers(Job *job, GstPad *pad);
+/* The pad is the one that reads the file. */
+void repair_headers(Job *job, GstPad *pad, Span file);

@@ -5,10 +5,12 @@
 #include "enhance.h"
 #include "enhancer.h"
 #include "pipeline.h"
+#include "trim.h"
 
 enum { SETTLING_SECONDS = 3, BITRATE_SECONDS = 20, LONGEST_LEAD_IN_SECONDS = 120 };
 /* The quietest half second counts as a pause only if it is this far under the mean power. */
 #define PAUSE_RATIO 0.05
+#define SILENT_OPENING_RATIO 0.005
 
 typedef struct Survey Survey;
 
@@ -51,6 +53,28 @@ static double mean_square(const guint8 *bytes, gsize size) {
 static gsize bytes_in(const Scan *scan, GstClockTime time) {
   return gst_util_uint64_scale_int(time, scan->track.info.rate, GST_SECOND) *
          scan->track.info.channels * sizeof(float);
+}
+
+static void measure_opening(Scan *scan, const guint8 *bytes, gsize size) {
+  Track *track = &scan->track;
+  const gsize stride = track->info.channels * sizeof(float);
+  for (guint64 at = 0, sample = scan->samples; at < size && sample < (guint64)track->info.rate;
+       at += stride, sample++) {
+    const double power = mean_square(bytes + at, stride);
+    track->first_second_energy += power;
+    if (sample < OPENING_SAMPLES)
+      track->opening[sample] = (float)power;
+  }
+}
+
+gboolean track_opens_silently(const Track *track, GstClockTime length) {
+  const guint64 samples = gst_util_uint64_scale_int_round(length, track->info.rate, GST_SECOND);
+  double energy = 0;
+  for (guint64 i = 0; i < MIN(samples, OPENING_SAMPLES); i++)
+    energy += track->opening[i];
+  return samples <= OPENING_SAMPLES && energy * track->info.rate <= SILENT_OPENING_RATIO *
+                                                                        track->first_second_energy *
+                                                                        (double)samples;
 }
 
 static void seek_pause(Scan *scan, const guint8 *bytes, gsize size) {
@@ -99,6 +123,7 @@ static GstPadProbeReturn on_decoded(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *
   gint64 duration;
   if (scan->samples == 0 && gst_pad_query_duration(scan->decoded, GST_FORMAT_TIME, &duration))
     track->duration = duration;
+  measure_opening(scan, map.data, map.size);
   if (scan->survey->seeks_pause)
     seek_pause(scan, map.data, map.size);
   const gboolean complete = !scan->survey->seeks_pause && collect(scan, map.data, map.size);
@@ -155,7 +180,10 @@ static GstPadProbeReturn on_caps(GstPad *pad, GstPadProbeInfo *probe, gpointer d
 
 static void on_stream(Survey *s, GstPad *pad) {
   g_autoptr(GstCaps) caps = stream_caps(pad);
-  s->pipeline.job->streams++;
+  Trim *trim = g_new0(Trim, 1);
+  g_ptr_array_add(s->pipeline.job->trims, trim);
+  if (is_video(caps))
+    trim_measure(trim, pad);
   if (!is_audio(caps)) {
     branch_discard(&s->pipeline, gst_object_ref(pad));
     return;

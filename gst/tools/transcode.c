@@ -1,23 +1,10 @@
 #include "transcode.h"
 
+#include "align.h"
 #include "enhancer.h"
-#include "matroska.h"
+#include "finish.h"
 #include "monitor.h"
-#include "mp4.h"
-#include "priming.h"
 #include "subtitles.h"
-
-/* One stream's way from the parser to the muxer. */
-typedef struct {
-  char *id;
-  GstPad *held; /* blocked until the muxer is ready */
-  gulong hold;
-  GstPad *end; /* NULL if the stream is left out */
-  GstCaps *caps;
-  gboolean is_video;
-  char *orientation; /* if the picture is stored turned, as phones do */
-  Priming priming;   /* has a job if the stream is audio */
-} Branch;
 
 static void free_branch(gpointer data) {
   Branch *branch = data;
@@ -37,7 +24,6 @@ typedef struct {
   GList *branches;
   guint tracks_added;
   Monitor monitor;
-
 } Transcode;
 
 /* The muxer waits for all streams in turn. A multiqueue grows just enough not to stall it. */
@@ -71,6 +57,7 @@ static void link_to_muxer(Transcode *t, Branch *branch) {
  * kind; their ids give the file's own order. */
 static void start_muxing(Transcode *t) {
   t->branches = g_list_sort(t->branches, by_id);
+  align_branches(t->pipeline.job, t->container, t->branches);
   for (const GList *link = t->branches; link; link = link->next)
     if (((Branch *)link->data)->end)
       link_to_muxer(t, link->data);
@@ -125,8 +112,10 @@ static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
   }
   branch->priming =
       (Priming){pipeline->job, t->container->priming, encoding.priming, encoding.rate, 0, 0};
-  if (end)
+  if (end) {
     priming_attach(&branch->priming, encoding.raw_end, end);
+    branch->room = priming_room(&branch->priming, track);
+  }
   if (end && track->is_empty && writes_wav(t))
     gst_pad_add_probe(end, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, finish_empty_wav, NULL, NULL);
   if (encoding.priming && t->container->priming != PRIMING_INFO_FRAME)
@@ -146,19 +135,21 @@ static GstPadProbeReturn note_orientation(GstPad *pad G_GNUC_UNUSED, GstPadProbe
   return GST_PAD_PROBE_OK;
 }
 
-static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Branch *branch) {
+static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Trim *trim, Branch *branch) {
   Job *job = t->pipeline.job;
   const char *type = gst_structure_get_name(gst_caps_get_structure(stored, 0));
   g_autofree char *what = describe(stored);
   g_autoptr(GstCaps) kind = gst_caps_new_empty_simple(type);
   if (t->container->holds == ANY_STREAMS && muxer_template_for(t->muxer, kind)) {
     g_autoptr(GstCaps) caps = subtitles_restore(end, stored);
+    if (is_video(stored)) {
+      trim_undo(branch->trim = trim, job, end);
+      branch->room = t->container->priming == PRIMING_EDIT_LIST ? 0 : trim->hidden;
+    }
     end = branch_add_queue(t, end, branch);
     branch->end = muxer_takes_as_it_is(t, caps) ? end : branch_add_parser(t, end, caps);
     branch->caps = g_steal_pointer(&kind);
-    branch->is_video = gst_structure_has_field(gst_caps_get_structure(stored, 0), "width") ||
-                       g_str_has_prefix(type, "video/");
-    if (branch->end && branch->is_video)
+    if (branch->end && branch->trim)
       gst_pad_add_probe(branch->end, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note_orientation, branch,
                         NULL);
     return;
@@ -172,21 +163,22 @@ static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Branch *bran
 
 static void on_stream(Transcode *t, GstPad *pad) {
   g_autoptr(GstCaps) caps = stream_caps(pad);
-  if (g_list_length(t->branches) == t->pipeline.job->streams) {
+  const GPtrArray *trims = t->pipeline.job->trims;
+  const guint index = g_list_length(t->branches);
+  if (index == trims->len) {
     job_fail(t->pipeline.job, "a new stream starts in the middle of the file; cut the file there");
     return;
   }
   Branch *branch = g_new0(Branch, 1);
   branch->id = gst_pad_get_stream_id(pad);
   t->branches = g_list_append(t->branches, branch);
-  matroska_keep_times(&t->pipeline, pad);
   if (!is_audio(caps))
-    copy_stream(t, gst_object_ref(pad), caps, branch);
+    copy_stream(t, gst_object_ref(pad), caps, trims->pdata[index], branch);
   else if (t->tracks_added < t->tracks->len)
     clean_audio(t, gst_object_ref(pad), branch);
   else
     job_fail(t->pipeline.job, "its audio tracks differ from one reading to the next");
-  if (g_list_length(t->branches) == t->pipeline.job->streams)
+  if (index + 1 == trims->len)
     start_muxing(t);
 }
 
@@ -242,34 +234,6 @@ static gboolean save_profile(Transcode *t) {
                   job->options->save_profile);
 }
 
-static gboolean keep_orientation(const Transcode *t, const char *path, guint track,
-                                 const char *orientation) {
-  if (!orientation || strcmp(orientation, "rotate-0") == 0)
-    return TRUE;
-  const Span file = rewrite_begin(t->pipeline.job, path);
-  if (!file.start)
-    return FALSE;
-  if (t->container->priming != PRIMING_EDIT_LIST || !mp4_set_orientation(file, track, orientation))
-    job_note(t->pipeline.job, "the video will play unturned: only .mp4 and .mov keep its %s",
-             orientation);
-  rewrite_end(file);
-  return TRUE;
-}
-
-/* Adds what the muxer left out. */
-static gboolean finish_file(const Transcode *t, const char *path) {
-  guint audio = 0, video = 0;
-  for (const GList *link = t->branches; link; link = link->next) {
-    const Branch *branch = link->data;
-    if ((branch->priming.job && !priming_finish(&branch->priming, path, audio++)) ||
-        (branch->is_video && !keep_orientation(t, path, video++, branch->orientation)))
-      return FALSE;
-  }
-  const gboolean is_matroska = strcmp(t->container->muxer, "matroskamux") == 0 ||
-                               strcmp(t->container->muxer, "webmmux") == 0;
-  return !is_matroska || matroska_unquote_tags(t->pipeline.job, path);
-}
-
 gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, const char *path) {
   const gint64 started = g_get_monotonic_time();
   Transcode t = {.container = container, .tracks = tracks};
@@ -278,7 +242,7 @@ gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, cons
 
   monitor_init(&t.monitor, job, tracks->pdata[0]);
   gboolean done = add_output(&t, path) && pipeline_run(&t.pipeline);
-  done = done && finish_file(&t, path) && save_profile(&t) &&
+  done = done && finish_file(job, container, t.branches, path) && save_profile(&t) &&
          monitor_finish(&t.monitor, tracks->len, (double)(g_get_monotonic_time() - started) / 1e6);
   gst_object_unref(t.pipeline.bin);
   monitor_clear(&t.monitor);

@@ -19,6 +19,10 @@ def run(*arguments, check=True, **options):
     return result
 
 
+def clean(*arguments, **options):
+    return run(COMMAND, *arguments, **options)
+
+
 def ffmpeg(*arguments):
     return run("ffmpeg", "-v", "error", "-y", *arguments).stdout
 

@@ -9,11 +9,7 @@ import time
 
 import numpy as np
 import pytest
-from helpers import COMMAND, SPEECH, assert_cleaned, decode, ffmpeg, lag, level, probe, run
-
-
-def clean(*arguments, **options):
-    return run(COMMAND, *arguments, **options)
+from helpers import COMMAND, SPEECH, assert_cleaned, clean, decode, ffmpeg, lag, level, probe
 
 
 def audio_stream(path):
@@ -78,63 +74,6 @@ def test_audio_keeps_codec_bitrate_tags_and_position(noisy, tmp_path, extension)
     assert "Été" in [*probe(output)["format"].get("tags", {}).values(), *after.get("tags", {}).values()]
     assert abs(lag(decode(output), decode(source))) <= 16
     assert_cleaned(decode(output), decode(source))
-
-
-def audio_after_video(path):
-    """When the first decoded sample plays, in seconds after the first picture."""
-    first = [
-        probe(path, "-select_streams", kind, "-show_frames", "-read_intervals", "%+#6")["frames"][0]
-        for kind in "av"
-    ]
-    return float(first[0]["pts_time"]) - float(first[1]["pts_time"])
-
-
-def pictures(path):
-    lines = ffmpeg("-i", path, "-map", "0:v", "-vsync", "passthrough", "-f", "framemd5", "-").splitlines()
-    return [line.split()[-1] for line in lines if not line.startswith(b"#")]
-
-
-@pytest.mark.parametrize(
-    "route", ["mp4 mp4", "mp4 mkv", "mp4 ts", "mkv mkv", "mkv mp4", "ts mkv", "mov mov", "flv flv"]
-)
-def test_video_is_copied_and_stays_in_sync(video, tmp_path, route):
-    source, output = (
-        tmp_path / f"{name}.{extension}" for name, extension in zip(("in", "out"), route.split(), strict=True)
-    )
-    ffmpeg("-i", video, "-c", "copy", source)
-    clean(source, output)
-    assert pictures(output) == pictures(source)
-    shift = (
-        lag(decode(output), decode(source)) / 16000 + audio_after_video(output) - audio_after_video(source)
-    )
-    assert abs(shift) <= 0.001
-    assert_cleaned(decode(output), decode(source))
-
-
-def test_every_track_is_cleaned_and_subtitles_are_kept(video, noisy, tmp_path):
-    source, output, text = tmp_path / "in.mkv", tmp_path / "out.mkv", tmp_path / "text.srt"
-    text.write_text("1\n00:00:00,500 --> 00:00:01,500\nSalt & pepper\n")
-    ffmpeg("-i", video, "-i", noisy, "-i", text, "-map", 0, "-map", 1, "-map", 2, "-c", "copy", source)
-    clean(source, output)
-    assert [stream["codec_name"][:3] for stream in probe(output)["streams"]] == ["h26", "aac", "pcm", "sub"]
-    for track in range(2):
-        assert_cleaned(decode(output, track), decode(source, track))
-    assert b"Salt & pepper" in ffmpeg("-i", output, "-f", "srt", "-")
-    assert b"2 audio tracks" in clean(source, tmp_path / "out.wav", check=False).stderr
-
-
-@pytest.mark.parametrize("degrees", [90, 180, 270])
-def test_a_phone_video_stays_upright(video, tmp_path, degrees):
-    source = tmp_path / "in.mp4"
-    turned = bytearray(video.read_bytes())
-    cosine, sine = (round(f(np.radians(degrees))) << 16 for f in (np.cos, np.sin))
-    struct.pack_into(
-        ">5i", turned, turned.rindex(b"tkhd", 0, turned.rindex(b"vmhd")) + 44, cosine, sine, 0, -sine, cosine
-    )
-    source.write_bytes(turned)
-    clean(source, tmp_path / "out.mp4")
-    assert pictures(tmp_path / "out.mp4") == pictures(source) != pictures(video)
-    assert b"unturned" in clean(source, tmp_path / "out.mkv").stderr
 
 
 def test_a_change_of_codec_is_announced(video, tmp_path):

@@ -19,6 +19,7 @@ void job_init(Job *job, const Options *options, const char *input, const char *o
 void job_clear(Job *job) {
   g_mutex_clear(&job->lock);
   g_ptr_array_unref(job->trims);
+  g_clear_pointer(&job->mapping, g_mapped_file_unref);
   g_clear_error(&job->error);
   g_string_free(job->notes, TRUE);
   g_free(job->summary);
@@ -51,6 +52,24 @@ void job_note(Job *job, const char *format, ...) {
   if (!strstr(job->notes->str, text))
     g_string_append_printf(job->notes, "  note: %s\n", text);
   g_mutex_unlock(&job->lock);
+}
+
+gboolean job_open_input(Job *job) {
+  if (job->mapping)
+    return TRUE;
+  GStatBuf status;
+  if (g_stat(job->input, &status) != 0 || g_access(job->input, R_OK) != 0)
+    return job_fail(job, "cannot read it: %s", g_strerror(errno));
+  if (!S_ISREG(status.st_mode))
+    return job_fail(job, "it is not a plain file");
+  if (status.st_size == 0)
+    return job_fail(job, "the file is empty");
+  g_autoptr(GError) error = NULL;
+  if (!(job->mapping = g_mapped_file_new(job->input, FALSE, &error)))
+    return job_fail(job, "%s", error->message);
+  job->bytes.start = (guint8 *)g_mapped_file_get_contents(job->mapping);
+  job->bytes.end = job->bytes.start + g_mapped_file_get_length(job->mapping);
+  return TRUE;
 }
 
 static gboolean may_write(Job *job, const char *path) {
@@ -115,5 +134,6 @@ void job_run(Job *job) {
     }
     close(descriptor);
   }
+  g_clear_pointer(&job->mapping, g_mapped_file_unref); /* a batch may have thousands */
   g_atomic_int_set(&job->permille, 1000);
 }

@@ -7,6 +7,10 @@
 #define SHORTEST_NOISE_RANGE (GST_SECOND / 5)
 
 typedef struct {
+  guint8 *start, *end;
+} Span;
+
+typedef struct {
   char *preset;
   char **properties;                   /* "name=value" */
   GstClockTime noise_start, noise_end; /* the end is 0 if there is no range */
@@ -17,8 +21,10 @@ typedef struct {
 typedef struct {
   const Options *options;
   const char *input, *output;
-  GPtrArray *trims; /* a Trim for each stream of any kind, as the survey found them */
-  gint permille;    /* atomic: progress */
+  GMappedFile *mapping; /* of the input, once it is open */
+  Span bytes;           /* the same, to be read only */
+  GPtrArray *trims;     /* a Trim for each stream of any kind, as the survey found them */
+  gint permille;        /* atomic: progress */
 
   GMutex lock; /* for the two that streaming threads write */
   GError *error;
@@ -31,6 +37,8 @@ extern gint interrupted; /* atomic */
 
 void job_init(Job *job, const Options *options, const char *input, const char *output);
 void job_clear(Job *job);
+/* Does nothing the second time. */
+gboolean job_open_input(Job *job);
 void job_run(Job *job);
 
 /* Keeps the first failure, and returns FALSE. */

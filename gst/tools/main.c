@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "batch.h"
 #include "enhance.h"
@@ -133,7 +134,10 @@ static int clean_files(const Arguments *a, GError **error) {
                                           : EXIT_FAILURE;
 }
 
-static void on_signal(int number G_GNUC_UNUSED) { g_atomic_int_set(&interrupted, 1); }
+static void on_signal(int number G_GNUC_UNUSED) {
+  g_atomic_int_set(&interrupted, 1);
+  alarm(10); /* kills, should a plugin hang */
+}
 
 static void catch_signals(void) {
   const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
@@ -143,8 +147,16 @@ static void catch_signals(void) {
   signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and is reported */
 }
 
+/* mpg123audiodec complains, to no effect, when the encoder's delay takes up a whole frame. */
+static void hide_empty_frames(const char *domain, GLogLevelFlags level, const char *message,
+                              gpointer data) {
+  if (!strstr(message, "gst_audio_decoder_allocate_output_buffer: assertion 'size > 0'"))
+    g_log_default_handler(domain, level, message, data);
+}
+
 /* Of the MP3 decoders, only this one removes the encoder's delay as the file says to. */
 static void prefer_gapless_decoder(void) {
+  g_log_set_handler("GStreamer-Audio", G_LOG_LEVEL_CRITICAL, hide_empty_frames, NULL);
   g_autoptr(GstElementFactory) decoder = gst_element_factory_find("mpg123audiodec");
   if (decoder)
     gst_plugin_feature_set_rank(GST_PLUGIN_FEATURE(decoder), GST_RANK_PRIMARY + 1);

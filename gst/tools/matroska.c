@@ -9,6 +9,7 @@ enum {
   TRACK_NUMBER = 0x57,
   CODEC_ID = 0x06,
   CODEC_DELAY = 0x16AA,
+  ATTACHMENTS = 0x941A469,
   TAGS = 0x254C367,
   TAG = 0x3373,
   SIMPLE_TAG = 0x27C8,
@@ -23,6 +24,8 @@ static guint64 take_number(Span *span) {
     number = number << 8 | *span->start++;
   return number & ((G_GUINT64_CONSTANT(1) << 7 * length) - 1);
 }
+
+static gboolean is_matroska(Span file) { return take_number(&file) == EBML; }
 
 /* The contents of the next element with this ID, which is taken off the front of the span. */
 static Span take_element(Span *span, guint64 wanted) {
@@ -69,8 +72,7 @@ static void on_stream(GstElement *parser G_GNUC_UNUSED, GstPad *pad, GHashTable 
 }
 
 void matroska_keep_times(GstElement *parser, Span file) {
-  Span start = file;
-  if (take_number(&start) != EBML)
+  if (!is_matroska(file))
     return;
   GHashTable *delays = g_hash_table_new(NULL, NULL);
   g_object_set_data_full(G_OBJECT(parser), "codec-delays", delays,
@@ -84,6 +86,10 @@ void matroska_keep_times(GstElement *parser, Span file) {
                           GUINT_TO_POINTER(MIN(integer_in(track, CODEC_DELAY), GST_SECOND)));
   }
   g_signal_connect(parser, "pad-added", G_CALLBACK(on_stream), delays);
+}
+
+gboolean matroska_has_attachments(Span file) {
+  return is_matroska(file) && element_in(element_in(file, SEGMENT), ATTACHMENTS).start;
 }
 
 /* The plain text is shorter, and EBML allows zeros after a string. */

@@ -6,5 +6,6 @@
 /* If the file is Matroska, gives the parser's streams the times that it states. Call this before
  * anything else listens to the parser. */
 void matroska_keep_times(GstElement *parser, Span file);
+gboolean matroska_has_attachments(Span file);
 /* The muxer writes a tag with a space or an accent quoted and escaped; this undoes that. */
 void matroska_unquote_tags(Span file);

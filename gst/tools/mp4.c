@@ -1,3 +1,4 @@
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for memmem() */
 #include "mp4.h"
 
 /* The contents of the next box of this type, which is taken off the front of the span. */
@@ -120,4 +121,40 @@ gboolean mp4_set_orientation(Span file, guint track, const char *orientation) {
   for (gsize i = 0; i < G_N_ELEMENTS(values); i++)
     GST_WRITE_UINT32_BE(matrix + 4 * i, values[i]);
   return TRUE;
+}
+
+guint mp4_count_tracks(Span file) {
+  guint count = 0;
+  for (Span movie = box_in(file, "moov"); take_box(&movie, "trak").start;)
+    count++;
+  return count;
+}
+
+static void append_boxes(GByteArray *to, Span parent, const char *type) {
+  for (Span box; (box = take_box(&parent, type)).start;) {
+    const guint32 size = GUINT32_TO_BE(box.end - box.start + 8);
+    g_byte_array_append(g_byte_array_append(to, (const guint8 *)&size, 4), (const guint8 *)type, 4);
+    g_byte_array_append(to, box.start, box.end - box.start);
+  }
+}
+
+void mp4_carry_metadata(Span input, Span output, GByteArray *tail) {
+  const Span theirs = box_in(input, "moov"), ours = box_in(output, "moov");
+  const Span their_header = movie_header(input), our_header = movie_header(output);
+  if (!duration_of(their_header, FALSE) || !duration_of(our_header, FALSE))
+    return;
+  GST_WRITE_UINT32_BE(our_header.start + (is_wide(our_header) ? 8 : 4),
+                      word_at(their_header, is_wide(their_header) ? 8 : 4));
+  g_byte_array_append(tail, (const guint8 *)"sizemoov", 8);
+  append_boxes(tail, ours, "mvhd");
+  append_boxes(tail, ours, "trak");
+  const guint tags_at = tail->len;
+  append_boxes(tail, theirs, "udta");
+  append_boxes(tail, theirs, "meta");
+  GST_WRITE_UINT32_BE(tail->data, tail->len);
+  /* This tag gives the delay of the input's encoder. */
+  guint8 *delay = memmem(tail->data + tags_at, tail->len - tags_at, "iTunSMPB", 8);
+  if (delay)
+    *delay = '_';
+  GST_WRITE_UINT32_BE(ours.start - 4, GST_READ_UINT32_BE("free"));
 }

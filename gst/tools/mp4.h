@@ -18,3 +18,8 @@ gboolean mp4_set_edit(Span file, const char *kind, guint track, GstClockTime ski
 gboolean mp4_set_orientation(Span file, guint track, const char *orientation);
 /* Makes the movie as long as its longest track. */
 void mp4_fit_movie(Span file);
+
+guint mp4_count_tracks(Span file);
+/* Gives the output the input's date. Retires its movie box, and puts into `tail` a new one that has
+ * the input's tags and chapters. */
+void mp4_carry_metadata(Span input, Span output, GByteArray *tail);

@@ -1,9 +1,7 @@
 #include "pipeline.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
+#include <gst/base/gsttypefindhelper.h>
 #include <gst/pbutils/pbutils.h>
-#include <unistd.h>
 
 #include "matroska.h"
 #include "repair.h"
@@ -15,14 +13,19 @@ GstElement *make_element(Job *job, const char *factory) {
   return element;
 }
 
-GstElement *make_element_for(GstElementFactoryListType type, GstCaps *caps) {
+static GstElementFactory *find_factory(GstElementFactoryListType type, GstCaps *caps) {
   GList *all = gst_element_factory_list_get_elements(type, GST_RANK_MARGINAL);
   GList *fitting = g_list_sort(gst_element_factory_list_filter(all, caps, GST_PAD_SINK, FALSE),
                                gst_plugin_feature_rank_compare_func);
-  GstElement *element = fitting ? gst_element_factory_create(fitting->data, NULL) : NULL;
+  GstElementFactory *best = fitting ? gst_object_ref(fitting->data) : NULL;
   gst_plugin_feature_list_free(fitting);
   gst_plugin_feature_list_free(all);
-  return element;
+  return best;
+}
+
+GstElement *make_element_for(GstElementFactoryListType type, GstCaps *caps) {
+  g_autoptr(GstElementFactory) factory = find_factory(type, caps);
+  return factory ? gst_element_factory_create(factory, NULL) : NULL;
 }
 
 GstCaps *stream_caps(GstPad *pad) {
@@ -124,17 +127,24 @@ static void on_unknown_stream(Job *job, GstPad *pad G_GNUC_UNUSED, GstCaps *caps
     job_note(job, "a stream of %s was left out, as no plugin reads it", what);
 }
 
+/* sfdec, which reads Wave64 and NIST files, must pull from the file, and hangs behind parsebin. */
+static const char *reader_for(const Job *job) {
+  const char *dot = strrchr(job->input, '.');
+  g_autoptr(GstCaps) caps = gst_type_find_helper_for_data_with_extension(
+      NULL, job->bytes.start, MIN(job->bytes.end - job->bytes.start, 4096), dot ? dot + 1 : NULL,
+      NULL);
+  g_autoptr(GstElementFactory) best =
+      caps ? find_factory(GST_ELEMENT_FACTORY_TYPE_DECODER | GST_ELEMENT_FACTORY_TYPE_DEMUXER |
+                              GST_ELEMENT_FACTORY_TYPE_PARSER,
+                          caps)
+           : NULL;
+  return best && strcmp(GST_OBJECT_NAME(best), "sfdec") == 0 ? "decodebin" : "parsebin";
+}
+
 gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpointer data) {
   *pipeline = (Pipeline){.job = job};
-  GStatBuf status;
-  if (g_stat(job->input, &status) != 0 || g_access(job->input, R_OK) != 0)
-    return job_fail(job, "cannot read it: %s", g_strerror(errno));
-  if (!S_ISREG(status.st_mode))
-    return job_fail(job, "it is not a plain file");
-  if (status.st_size == 0)
-    return job_fail(job, "the file is empty");
-  GstElement *source = make_element(job, "filesrc");
-  if (!source || !(pipeline->parser = make_element(job, "parsebin"))) {
+  GstElement *source = job_open_input(job) ? make_element(job, "filesrc") : NULL;
+  if (!source || !(pipeline->parser = make_element(job, reader_for(job)))) {
     gst_clear_object(&source);
     return FALSE;
   }
@@ -142,13 +152,8 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
   g_object_set(source, "location", job->input, NULL);
   gst_bin_add_many(GST_BIN(pipeline->bin), source, pipeline->parser, NULL);
   gst_element_link(source, pipeline->parser);
-  g_autoptr(GMappedFile) mapped = g_mapped_file_new(job->input, FALSE, NULL);
-  if (mapped) {
-    guint8 *bytes = (guint8 *)g_mapped_file_get_contents(mapped);
-    const Span file = {bytes, bytes + g_mapped_file_get_length(mapped)};
-    repair_headers(job, source->srcpads->data, file);
-    matroska_keep_times(pipeline->parser, file);
-  }
+  repair_headers(job, source->srcpads->data, job->bytes);
+  matroska_keep_times(pipeline->parser, job->bytes);
   g_signal_connect_swapped(pipeline->parser, "pad-added", on_stream, data);
   g_signal_connect(pipeline->parser, "autoplug-continue", G_CALLBACK(needs_parsing), NULL);
   g_signal_connect_swapped(pipeline->parser, "unknown-type", G_CALLBACK(on_unknown_stream), job);

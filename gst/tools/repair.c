@@ -2,8 +2,8 @@
 
 #include "mp3.h"
 #include "mp4.h"
+#include "wav.h"
 
-enum { RIFF_LENGTH_AT = 4, RIFF_HEADER = 12, CHUNK_HEADER = 8 };
 #define UNKNOWN_LENGTH G_MAXUINT32
 
 typedef struct {
@@ -28,34 +28,21 @@ static void add_patch(GstPad *pad, guint64 offset, guint32 word) {
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, apply, g_memdup2(&patch, sizeof patch), g_free);
 }
 
-static gboolean looks_like_metadata(const char *bytes, gsize size) {
-  if (size < CHUNK_HEADER || memcmp(bytes, "ID3", 3) == 0 || memcmp(bytes, "TAG", 3) == 0 ||
-      memcmp(bytes, "APETAGEX", 8) == 0)
-    return TRUE;
-  for (int i = 0; i < 4; i++)
-    if (!g_ascii_isprint(bytes[i]))
-      return FALSE;
-  return GST_READ_UINT32_LE(bytes + 4) <= size;
+static gboolean looks_like_metadata(Span rest) {
+  return rest.end - rest.start < WAV_CHUNK_HEADER || memcmp(rest.start, "ID3", 3) == 0 ||
+         memcmp(rest.start, "TAG", 3) == 0 || memcmp(rest.start, "APETAGEX", 8) == 0 ||
+         wav_take_chunk(&rest).start;
 }
 
 /* A recorder that stops early leaves samples past the length in the header. */
-static void repair_wav(Job *job, GstPad *pad, const char *bytes, gsize size) {
-  if (size < RIFF_HEADER || memcmp(bytes, "RIFF", 4) != 0 || memcmp(bytes + 8, "WAVE", 4) != 0)
+static void repair_wav(Job *job, GstPad *pad, Span file) {
+  Span rest = wav_chunks(file);
+  const Span data = wav_take_data(&rest);
+  if (!data.start || looks_like_metadata(rest) || looks_like_metadata((Span){data.end, file.end}))
     return;
-  for (guint64 at = RIFF_HEADER, next; at + CHUNK_HEADER <= size; at = next) {
-    const guint64 length = GST_READ_UINT32_LE(bytes + at + 4), end = at + CHUNK_HEADER + length;
-    next = end + length % 2;
-    if (memcmp(bytes + at, "data", 4) != 0)
-      continue;
-    /* Some writers leave out the padding byte. */
-    if (next < size && !looks_like_metadata(bytes + next, size - next) &&
-        !looks_like_metadata(bytes + end, size - end)) {
-      add_patch(pad, RIFF_LENGTH_AT, UNKNOWN_LENGTH);
-      add_patch(pad, at + 4, UNKNOWN_LENGTH);
-      job_note(job, "the WAV header was unfinished, so the file was read to its end");
-    }
-    return;
-  }
+  add_patch(pad, WAV_LENGTH_AT, UNKNOWN_LENGTH);
+  add_patch(pad, data.start - file.start + WAV_LENGTH_AT, UNKNOWN_LENGTH);
+  job_note(job, "the WAV header was unfinished, so the file was read to its end");
 }
 
 /* FFmpeg writes the encoder's delay as LAME does, but mpegaudioparse trusts only LAME's name. */
@@ -76,7 +63,7 @@ static void repair_mp4(GstPad *pad, Span file) {
 }
 
 void repair_headers(Job *job, GstPad *pad, Span file) {
-  repair_wav(job, pad, (const char *)file.start, file.end - file.start);
+  repair_wav(job, pad, file);
   repair_mp3(pad, file.start, file.end - file.start);
   repair_mp4(pad, file);
 }

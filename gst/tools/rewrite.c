@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -20,3 +21,11 @@ Span rewrite_begin(Job *job, const char *path) {
 }
 
 void rewrite_end(Span file) { munmap(file.start, file.end - file.start); }
+
+gboolean rewrite_tail(Job *job, const char *path, gsize kept, Span tail) {
+  const gsize size = tail.end - tail.start;
+  FILE *file = truncate(path, (off_t)kept) == 0 ? fopen(path, "abe") : NULL;
+  const gboolean written = file && (size == 0 || fwrite(tail.start, size, 1, file) == 1);
+  return (file && fclose(file) == 0 && written) ||
+         job_fail(job, "cannot finish the output: %s", g_strerror(errno));
+}

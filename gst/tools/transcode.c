@@ -3,6 +3,7 @@
 #include "align.h"
 #include "enhancer.h"
 #include "finish.h"
+#include "metadata.h"
 #include "monitor.h"
 #include "subtitles.h"
 
@@ -203,7 +204,11 @@ static gboolean add_output(Transcode *t, const char *path) {
                     t->tracks->len);
   if (((const Track *)t->tracks->pdata[0])->is_empty && !writes_wav(t))
     return job_fail(job, "it has no samples, which only a .wav file can hold");
-  const char *const factories[] = {t->container->muxer, "multiqueue", "filesink"};
+  const Span prefix = metadata_prefix(t->container, job->bytes);
+  if (prefix.start && !rewrite_tail(job, path, 0, prefix))
+    return FALSE;
+  const char *const factories[] = {prefix.start ? "identity" : t->container->muxer, "multiqueue",
+                                   "filesink"};
   GstElement *sink, **const elements[] = {&t->muxer, &t->queues, &sink};
   for (gsize i = 0; i < G_N_ELEMENTS(elements); i++) {
     if (!(*elements[i] = make_element(job, factories[i])))
@@ -213,7 +218,7 @@ static gboolean add_output(Transcode *t, const char *path) {
   gst_element_set_locked_state(t->muxer, TRUE);
   g_object_set(t->queues, "max-size-bytes", 0, "max-size-time", (guint64)0, "max-size-buffers", 0,
                NULL);
-  g_object_set(sink, "location", path, "async", FALSE, NULL);
+  g_object_set(sink, "location", path, "append", prefix.start != NULL, "async", FALSE, NULL);
   /* The movie's clock measures each track's start and length, so it must be fine. */
   if (t->container->priming == PRIMING_EDIT_LIST)
     g_object_set(t->muxer, "movie-timescale", 48000, NULL);
@@ -242,7 +247,8 @@ gboolean transcode(Job *job, const Container *container, GPtrArray *tracks, cons
 
   monitor_init(&t.monitor, job, tracks->pdata[0]);
   gboolean done = add_output(&t, path) && pipeline_run(&t.pipeline);
-  done = done && finish_file(job, container, t.branches, path) && save_profile(&t) &&
+  done = done && finish_file(job, container, t.branches, path) &&
+         metadata_carry(job, container, job->bytes, path) && save_profile(&t) &&
          monitor_finish(&t.monitor, tracks->len, (double)(g_get_monotonic_time() - started) / 1e6);
   gst_object_unref(t.pipeline.bin);
   monitor_clear(&t.monitor);

@@ -76,6 +76,30 @@ def test_audio_keeps_codec_bitrate_tags_and_position(noisy, tmp_path, extension)
     assert_cleaned(decode(output), decode(source))
 
 
+@pytest.mark.parametrize("extension", ["wav", "mp3", "m4a"])
+def test_the_same_kind_of_file_keeps_all_its_metadata(noisy, tmp_path, extension):
+    source, output, text = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}", tmp_path / "tags"
+    text.write_text(
+        ";FFMETADATA1\ndate=2021\ncomment=odd\ntime_reference=12345\ncreation_time=2020-01-02T03:04:05Z\n"
+        "[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=2\ntitle=One\n[CHAPTER]\nTIMEBASE=1/1\nSTART=2\nEND=4\ntitle=Two\n"
+    )
+    ffmpeg("-i", noisy, "-i", text, "-map_metadata", 1, "-write_bext", 1, source)
+    clean(source, output)
+    before, after = (probe(path, "-show_chapters") for path in (source, output))
+    assert before["format"]["tags"]["comment"] == "odd"
+    for name in ("date", "comment", "time_reference", "creation_time"):
+        assert after["format"]["tags"].get(name) == before["format"]["tags"].get(name)
+    titles = [chapter["tags"]["title"] for chapter in after["chapters"]]
+    assert titles == ([] if extension == "wav" else ["One", "Two"])
+    assert lag(decode(output), decode(source)) == 0
+
+
+def test_wave64_is_read(noisy, tmp_path):
+    ffmpeg("-i", noisy, tmp_path / "in.w64")
+    clean(tmp_path / "in.w64", tmp_path / "out.wav")
+    assert_cleaned(decode(tmp_path / "out.wav"), decode(noisy))
+
+
 def test_a_change_of_codec_is_announced(video, tmp_path):
     notes = clean(video, tmp_path / "out.flac").stderr
     assert b"is now FLAC" in notes and b"left out" in notes

@@ -94,6 +94,15 @@ def test_the_codec_delay_of_matroska_is_heeded(busy_video, tmp_path):
     assert lag(decode(tmp_path / "out.wav"), decode(busy_video)) == 0
 
 
+def test_what_cannot_be_copied_is_announced(video, tmp_path):
+    ffmpeg("-i", video, "-c", "copy", "-timecode", "01:00:00:00", tmp_path / "in.mov")
+    assert b"data track" in clean(tmp_path / "in.mov", tmp_path / "out.mov").stderr
+    ffmpeg(
+        "-i", video, "-c", "copy", "-attach", video, "-metadata:s:t", "mimetype=font/ttf", tmp_path / "in.mkv"
+    )
+    assert b"attachments" in clean(tmp_path / "in.mkv", tmp_path / "out.mkv").stderr
+
+
 def test_avi_refuses_streams_that_start_apart(video, tmp_path):
     ffmpeg(
         "-itsoffset",

@@ -1,0 +1,58 @@
+#include "metadata.h"
+
+#include "matroska.h"
+#include "mp3.h"
+#include "mp4.h"
+#include "wav.h"
+
+Span metadata_prefix(const Container *container, Span input) {
+  const gssize size = mp3_first_frame(input.start, input.end - input.start);
+  return container->priming == PRIMING_INFO_FRAME && size > 0
+             ? (Span){input.start, input.start + size}
+             : (Span){0};
+}
+
+/* Returns how much of the output stays, before the tail. */
+static gsize carry_chunks(Span input, Span output, GByteArray *tail) {
+  /* Those that describe the samples, or only fill space. */
+  static const char *const stale[] = {"fmt ", "data", "fact", "PEAK", "levl",
+                                      "MD5 ", "JUNK", "PAD ", NULL};
+  Span ours = wav_chunks(output), theirs = wav_chunks(input);
+  const Span data = wav_take_data(&ours);
+  /* Readers take a length of 0 as unknown, and would play what follows as samples. */
+  if (!theirs.start || data.end - data.start <= WAV_CHUNK_HEADER)
+    return output.end - output.start;
+  const gsize kept = data.end - output.start;
+  for (Span chunk; (chunk = wav_take_chunk(&theirs)).start;) {
+    g_autofree char *name = g_strndup((const char *)chunk.start, 4);
+    if (g_strv_contains(stale, name))
+      continue;
+    g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
+    g_byte_array_append(tail, chunk.start, chunk.end - chunk.start);
+  }
+  g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
+  GST_WRITE_UINT32_LE(output.start + WAV_LENGTH_AT, kept + tail->len - WAV_CHUNK_HEADER);
+  return kept;
+}
+
+gboolean metadata_carry(Job *job, const Container *container, Span input, const char *path) {
+  if (mp4_count_tracks(input) > job->trims->len)
+    job_note(job, "a data track, such as timecode, was left out");
+  if (matroska_has_attachments(input))
+    job_note(job, "its attachments were left out");
+  const gboolean wav = wav_chunks(input).start && strcmp(container->muxer, "wavenc") == 0;
+  const gboolean mp4 = mp4_count_tracks(input) > 0 && container->priming == PRIMING_EDIT_LIST;
+  if (!wav && !mp4)
+    return TRUE;
+  const Span output = rewrite_begin(job, path);
+  if (!output.start)
+    return FALSE;
+  g_autoptr(GByteArray) tail = g_byte_array_new();
+  gsize kept = output.end - output.start;
+  if (wav)
+    kept = carry_chunks(input, output, tail);
+  else
+    mp4_carry_metadata(input, output, tail);
+  rewrite_end(output);
+  return rewrite_tail(job, path, kept, (Span){tail->data, tail->data + tail->len});
+}

@@ -94,10 +94,11 @@ gboolean matroska_has_attachments(Span file) {
 
 /* The plain text is shorter, and EBML allows zeros after a string. */
 static void unquote(Span text) {
+  if (!text.start)
+    return;
   g_autofree char *quoted = g_strndup((const char *)text.start, text.end - text.start);
   g_auto(GValue) plain = G_VALUE_INIT;
-  if (quoted && quoted[0] == '"' &&
-      gst_value_deserialize(g_value_init(&plain, G_TYPE_STRING), quoted))
+  if (quoted[0] == '"' && gst_value_deserialize(g_value_init(&plain, G_TYPE_STRING), quoted))
     g_strlcpy(memset(text.start, 0, text.end - text.start), g_value_get_string(&plain),
               text.end - text.start);
 }

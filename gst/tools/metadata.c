@@ -20,7 +20,7 @@ static gsize carry_chunks(Span input, Span output, GByteArray *tail) {
   Span ours = wav_chunks(output), theirs = wav_chunks(input);
   const Span data = wav_take_data(&ours);
   /* Readers take a length of 0 as unknown, and would play what follows as samples. */
-  if (!theirs.start || data.end - data.start <= WAV_CHUNK_HEADER)
+  if (data.end - data.start <= WAV_CHUNK_HEADER)
     return output.end - output.start;
   const gsize kept = data.end - output.start;
   for (Span chunk; (chunk = wav_take_chunk(&theirs)).start;) {
@@ -30,6 +30,8 @@ static gsize carry_chunks(Span input, Span output, GByteArray *tail) {
     g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
     g_byte_array_append(tail, chunk.start, chunk.end - chunk.start);
   }
+  if (tail->len == 0)
+    return output.end - output.start;
   g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
   GST_WRITE_UINT32_LE(output.start + WAV_LENGTH_AT, kept + tail->len - WAV_CHUNK_HEADER);
   return kept;
@@ -54,5 +56,6 @@ gboolean metadata_carry(Job *job, const Container *container, Span input, const 
   else
     mp4_carry_metadata(input, output, tail);
   rewrite_end(output);
-  return rewrite_tail(job, path, kept, (Span){tail->data, tail->data + tail->len});
+  return tail->len == 0 ||
+         rewrite_tail(job, path, kept, (Span){tail->data, tail->data + tail->len});
 }

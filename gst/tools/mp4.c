@@ -141,7 +141,7 @@ static void append_boxes(GByteArray *to, Span parent, const char *type) {
 void mp4_carry_metadata(Span input, Span output, GByteArray *tail) {
   const Span theirs = box_in(input, "moov"), ours = box_in(output, "moov");
   const Span their_header = movie_header(input), our_header = movie_header(output);
-  if (!duration_of(their_header, FALSE) || !duration_of(our_header, FALSE))
+  if (!ours.start || !duration_of(their_header, FALSE) || !duration_of(our_header, FALSE))
     return;
   GST_WRITE_UINT32_BE(our_header.start + (is_wide(our_header) ? 8 : 4),
                       word_at(their_header, is_wide(their_header) ? 8 : 4));

@@ -127,8 +127,9 @@ static void on_unknown_stream(Job *job, GstPad *pad G_GNUC_UNUSED, GstCaps *caps
     job_note(job, "a stream of %s was left out, as no plugin reads it", what);
 }
 
-/* sfdec, which reads Wave64 and NIST files, must pull from the file, and hangs behind parsebin. */
-static const char *reader_for(const Job *job) {
+/* sfdec, which reads Wave64 and NIST files, hangs behind parsebin, and now and then in decodebin.
+ */
+static gboolean needs_sfdec(const Job *job) {
   const char *dot = strrchr(job->input, '.');
   g_autoptr(GstCaps) caps = gst_type_find_helper_for_data_with_extension(
       NULL, job->bytes.start, MIN(job->bytes.end - job->bytes.start, 4096), dot ? dot + 1 : NULL,
@@ -138,13 +139,22 @@ static const char *reader_for(const Job *job) {
                               GST_ELEMENT_FACTORY_TYPE_PARSER,
                           caps)
            : NULL;
-  return best && strcmp(GST_OBJECT_NAME(best), "sfdec") == 0 ? "decodebin" : "parsebin";
+  return best && strcmp(GST_OBJECT_NAME(best), "sfdec") == 0;
+}
+
+/* Offers an element's one fixed pad as a parser would, once its caps are known. */
+static GstPadProbeReturn offer_pad(GstPad *pad, GstPadProbeInfo *probe, gpointer parser) {
+  if (GST_EVENT_TYPE(probe->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  g_signal_emit_by_name(parser, "pad-added", pad);
+  return GST_PAD_PROBE_REMOVE;
 }
 
 gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpointer data) {
   *pipeline = (Pipeline){.job = job};
   GstElement *source = job_open_input(job) ? make_element(job, "filesrc") : NULL;
-  if (!source || !(pipeline->parser = make_element(job, reader_for(job)))) {
+  const gboolean direct = source && needs_sfdec(job);
+  if (!source || !(pipeline->parser = make_element(job, direct ? "sfdec" : "parsebin"))) {
     gst_clear_object(&source);
     return FALSE;
   }
@@ -155,8 +165,13 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
   repair_headers(job, source->srcpads->data, job->bytes);
   matroska_keep_times(pipeline->parser, job->bytes);
   g_signal_connect_swapped(pipeline->parser, "pad-added", on_stream, data);
-  g_signal_connect(pipeline->parser, "autoplug-continue", G_CALLBACK(needs_parsing), NULL);
-  g_signal_connect_swapped(pipeline->parser, "unknown-type", G_CALLBACK(on_unknown_stream), job);
+  if (direct) {
+    gst_pad_add_probe(pipeline->parser->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                      offer_pad, pipeline->parser, NULL);
+  } else {
+    g_signal_connect(pipeline->parser, "autoplug-continue", G_CALLBACK(needs_parsing), NULL);
+    g_signal_connect_swapped(pipeline->parser, "unknown-type", G_CALLBACK(on_unknown_stream), job);
+  }
   return TRUE;
 }
 

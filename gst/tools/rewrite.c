@@ -25,7 +25,7 @@ void rewrite_end(Span file) { munmap(file.start, file.end - file.start); }
 gboolean rewrite_tail(Job *job, const char *path, gsize kept, Span tail) {
   const gsize size = tail.end - tail.start;
   FILE *file = truncate(path, (off_t)kept) == 0 ? fopen(path, "abe") : NULL;
-  const gboolean written = file && (size == 0 || fwrite(tail.start, size, 1, file) == 1);
+  const gboolean written = file && fwrite(tail.start, 1, size, file) == size;
   return (file && fclose(file) == 0 && written) ||
          job_fail(job, "cannot finish the output: %s", g_strerror(errno));
 }

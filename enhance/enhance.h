@@ -50,7 +50,8 @@ typedef enum {
   ENH_WINDOW_ASYMMETRIC,    /* analyses at least 32 ms, at the latency of the frame */
 } EnhWindow;
 
-typedef enum { ENH_ISA_BEST, ENH_ISA_BASELINE, ENH_ISA_AVX2, ENH_ISA_AVX512 } EnhIsa;
+/* The widest kernels to use. On AArch64, all but the baseline allow the dot-product extension. */
+typedef enum { ENH_ISA_BEST, ENH_ISA_BASELINE, ENH_ISA_SSE4, ENH_ISA_AVX2, ENH_ISA_AVX512 } EnhIsa;
 
 /* Fixed for the life of a handle, but for the format. Start from enh_config_init(). */
 typedef struct {

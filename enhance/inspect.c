@@ -1,6 +1,4 @@
 /* What a caller may read from a handle, and its noise profile. Real-time. */
-#include <math.h>
-
 #include "handle.h"
 #include "noise/profile.h"
 
@@ -24,18 +22,17 @@ void enh_get_levels(const Enh *enh, EnhLevels *levels) {
   *levels = (EnhLevels){0};
   for (size_t t = 0; t < tracks; t++) {
     const EnhBins *b = &enh->tracks[t].bins;
+    double input = kernels->total(b->power, f->padded), noise = kernels->total(b->noise, f->padded);
+    double output = kernels->filtered_power(b->applied, b->power, f->padded);
     /* The end bins stand for half as much of the spectrum as the others. */
-    double input = 0, output = 0, noise = 0, low_input = 0;
-    for (size_t k = 0; k < f->bins; k++) {
-      const double weight = k == 0 || k == f->bins - 1 ? 0.5 : 1;
-      input += weight * b->power[k];
-      output += weight * b->power[k] * b->applied[k] * b->applied[k];
-      noise += weight * b->noise[k];
-      low_input += k < low ? b->power[k] : 0;
+    for (size_t k = 0; k < f->bins; k += f->bins - 1) {
+      input -= 0.5 * b->power[k];
+      output -= 0.5 * b->power[k] * b->applied[k] * b->applied[k];
+      noise -= 0.5 * b->noise[k];
     }
-    const double kept =
-        kernels->filtered_power(b->gain, b->power, low) / (low_input + ENH_TINY_POWER);
-    const double odds = pow(kept / EVEN_ODDS_SHARE, 3);
+    const double kept = kernels->filtered_power(b->gain, b->power, low) /
+                        (kernels->total(b->power, low) + ENH_TINY_POWER);
+    const double ratio = kept / EVEN_ODDS_SHARE, odds = ratio * ratio * ratio;
     levels->input_power += share * input;
     levels->output_power += share * (enh->controls.bypass ? input : output);
     levels->noise_power += share * noise;

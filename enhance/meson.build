@@ -10,10 +10,13 @@ enhance_dependencies = [fftw_threads, fftw, libm, dependency('threads')]
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
   instruction_sets += {
+    'sse4': ['-msse4.1'],
     'avx2': ['-mavx2', '-mfma'],
     'avx512': ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vnni', '-mfma',
                '-mprefer-vector-width=512'],
   }
+elif host_machine.cpu_family() == 'aarch64' and host_machine.system() == 'linux'
+  instruction_sets += {'dotprod': ['-march=armv8.2-a+dotprod']}
 endif
 
 kernel_libraries = []
@@ -30,11 +33,11 @@ endforeach
 enhance_static = static_library('enhance',
   'handle.c', 'handover.c', 'inspect.c', 'plan.c', 'process.c', 'settings.c',
   'gain/adaptive_beta.c', 'gain/curve.c', 'gain/exponents.c', 'gain/fit.c', 'gain/gwsa.c',
-  'gain/limit.c',
-  'gain/multidim.c', 'gain/robust.c', 'gain/robust_table.c', 'gain/rules.c', 'gain/speech_prior.c',
+  'gain/limit.c', 'gain/multidim.c', 'gain/robust.c', 'gain/robust_table.c', 'gain/rules.c',
+  'gain/speech_prior.c',
   'kernels/select.c',
   'noise/noise.c', 'noise/profile.c',
-  'prior/bands.c', 'prior/corrections.c', 'prior/model.c', 'prior/prior.c',
+  'prior/bands.c', 'prior/model.c', 'prior/prior.c',
   'support/container.c', 'support/error.c', 'support/shared.c',
   'transform/channel.c', 'transform/fft.c', 'transform/framing.c',
   # Compilers do not report .incbin as a dependency: the copy reconfigures, and the hash rebuilds.

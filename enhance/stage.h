@@ -16,9 +16,8 @@ typedef struct {
   unsigned minimum_frames;  /* in the tracker's present window */
   unsigned hangover_frames; /* until the detector may call a pause */
   unsigned turn;
-  float heard, removed, rumble; /* mean powers that tell a clean recording */
-  float offset, offset_size;    /* the means of the lowest bin and of its size */
-  float openness;               /* 0 in a pause, 1 in speech */
+  float seconds_heard; /* counted only at the start */
+  float openness;      /* 0 in a pause, 1 in speech */
   EnhNetworkState network[ENH_MAX_NETWORK_TURNS];
 } EnhMemory;
 
@@ -59,6 +58,7 @@ struct EnhPlan {
   EnhStage *estimate_noise;
   EnhTrackerRates tracker_rates;
   float pause_rate, closing_rate;
+  unsigned tracker_hops; /* from one update to the next */
   unsigned first_frames, minimum_frames, hangover_frames;
 
   float smoothing, snr_floor;

@@ -43,6 +43,7 @@ static void replace_bytes(GBytes **held, GBytes *bytes) {
 static EnhIsa isa_limit(void) {
   const char *name = g_getenv("SPEECHENHANCE_ISA");
   return g_strcmp0(name, "baseline") == 0 ? ENH_ISA_BASELINE
+         : g_strcmp0(name, "sse4") == 0   ? ENH_ISA_SSE4
          : g_strcmp0(name, "avx2") == 0   ? ENH_ISA_AVX2
                                           : ENH_ISA_BEST;
 }

@@ -1,11 +1,15 @@
 #include "gain/limit.h"
 
+#include <math.h>
+
 /* A frame's mean log-likelihood ratio: noise alone stays under the first, and speech passes the
  * second. */
 #define PAUSE_RATIO 0.4f
 #define SPEECH_RATIO 0.7f
 #define SPEECH_BAND_HZ 4000
 #define CLOSING_SECONDS 0.1
+#define DOUBT_SECONDS 0.08f
+#define DOUBT_FADE_SECONDS 0.15f
 #define NO_LIMIT 1e6f
 
 void enh_prepare_limit(EnhPlan *plan) {
@@ -31,9 +35,25 @@ static float ceiling(const EnhFrame *frame) {
   return frame->least_gain + (1 - frame->least_gain) * *openness;
 }
 
+/* The tracker must take its first frames for noise, though they may be a first word. So the
+ * attenuation sets in only once it has heard more. */
+static float doubting_floor(const EnhFrame *frame) {
+  float *age = &frame->memory->seconds_heard;
+  if (*age >= DOUBT_SECONDS + DOUBT_FADE_SECONDS)
+    return frame->least_gain;
+  *age += (float)enh_hop_seconds(frame->framing);
+  const bool doubts = frame->plan->active_snr != ENH_SNR_LEARNED &&
+                      frame->plan->params.noise_estimator == ENH_NOISE_TRACKING;
+  const float trust = fminf(fmaxf((*age - DOUBT_SECONDS) / DOUBT_FADE_SECONDS, 0), 1);
+  return doubts ? powf(frame->least_gain, trust) : frame->least_gain;
+}
+
 void enh_limit_gain(const EnhFrame *frame) {
-  const bool statistical = frame->plan->active_snr != ENH_SNR_LEARNED;
-  const float most = frame->least_gain == 0 ? NO_LIMIT : statistical ? ceiling(frame) : 1;
-  frame->kernels->spectrum->limit(frame->bins->applied, frame->bins->gain, frame->least_gain, most,
+  float least = 0, most = NO_LIMIT;
+  if (frame->least_gain > 0) {
+    least = doubting_floor(frame);
+    most = frame->plan->active_snr == ENH_SNR_LEARNED ? 1 : fmaxf(ceiling(frame), least);
+  }
+  frame->kernels->spectrum->limit(frame->bins->applied, frame->bins->gain, least, most,
                                   frame->framing->padded);
 }

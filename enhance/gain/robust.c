@@ -8,7 +8,7 @@
 
 #define PRIOR_AVERAGE_SECONDS 3.0
 /* The prior moves slowly, so it is not worth finding at every hop. */
-#define PRIOR_UPDATE_SECONDS 0.04
+#define PRIOR_UPDATE_SECONDS 0.1
 
 typedef struct {
   size_t frames_seen;

@@ -38,10 +38,15 @@ typedef struct {
   void (*split)(EnhSpectrum to, const float *packed, EnhSpectrum twiddle, size_t half);
   void (*merge)(float *packed, EnhSpectrum from, const float *gain, EnhSpectrum twiddle,
                 size_t half);
+  /* A complex transform from two of half the size: deal() parts the even points from the odd, and
+   * join() adds their transforms. turns holds (cos, cos) for each odd bin, then (-sin, sin). */
+  void (*deal)(float *to, const float *from, size_t points);
+  void (*join)(float *to, const float *from, const float *turns, float sign, size_t points);
   /* power = keep * power + share * |spectrum|^2 */
   void (*add_power)(float *power, EnhSpectrum spectrum, float keep, float share, size_t bins);
   void (*approach)(float *average, const float *value, float share, size_t bins);
   void (*limit)(float *to, const float *from, float low, float high, size_t bins);
+  float (*total)(const float *values, size_t bins);
   float (*dot)(const float *a, const float *b, size_t bins);
   /* The sum of gain^2 * power. */
   float (*filtered_power)(const float *gain, const float *power, size_t bins);

@@ -2,7 +2,7 @@
 #include "kernels/kernels.h"
 #include "kernels/vmath.h"
 
-enum { PER_BLOCK = ENH_BLOCK / LANES };
+enum { PER_BLOCK = ENH_BLOCK / LANES, SUMS = 4 };
 
 /* Four channels of each band in one word, between margins for the convolutions. */
 typedef struct {
@@ -11,25 +11,36 @@ typedef struct {
   int32_t above[1];
 } Plane;
 
-/* Multiplies several vectors, which lie stride apart, by one matrix. */
+/* Adds up one block's columns or diagonals, for several vectors that lie stride apart. */
+INLINE void add_run(vf sums[SUMS][PER_BLOCK], const float *weights, const float *input,
+                    size_t count, bool diagonal, int vectors, size_t stride) {
+  /* Alternating between sums hides the latency of each addition. */
+  const int ways = SUMS / vectors;
+  for (size_t i = 0; i < count; i += ways, weights += ways * ENH_BLOCK) {
+    UNROLL
+    for (int sum = 0; sum < SUMS; sum++) {
+      const float *first = input + sum / ways * stride + i + sum % ways;
+      UNROLL
+      for (int part = 0; part < PER_BLOCK; part++)
+        sums[sum][part] += (diagonal ? load(first + part * LANES) : splat(*first)) *
+                           load(weights + sum % ways * ENH_BLOCK + part * LANES);
+    }
+  }
+}
+
+/* Multiplies those vectors by one matrix. */
 INLINE void banded(float *to, const EnhBanded *matrix, const float *from, size_t outputs,
                    int vectors, size_t stride) {
   const float *weights = matrix->weights;
+  const int ways = SUMS / vectors;
   for (size_t block = 0; block < outputs / ENH_BLOCK; block++) {
-    /* Alternating between sums hides the latency of each addition. */
-    enum { SUMS = 4 };
-    const int ways = SUMS / vectors;
+    const struct EnhRun run = matrix->runs[block];
     vf sums[SUMS][PER_BLOCK] = {0};
-    const float *input = from + matrix->runs[block].first;
-    for (size_t i = 0; i < matrix->runs[block].count; i += ways, weights += ways * ENH_BLOCK) {
-      UNROLL
-      for (int sum = 0; sum < SUMS; sum++) {
-        UNROLL
-        for (int part = 0; part < PER_BLOCK; part++)
-          sums[sum][part] += input[sum / ways * stride + i + sum % ways] *
-                             load(weights + sum % ways * ENH_BLOCK + part * LANES);
-      }
-    }
+    if (run.diagonal)
+      add_run(sums, weights, from + run.first, run.count, true, vectors, stride);
+    else
+      add_run(sums, weights, from + run.first, run.count, false, vectors, stride);
+    weights += run.count * ENH_BLOCK;
     UNROLL
     for (int part = 0; part < PER_BLOCK; part++) {
       UNROLL
@@ -68,7 +79,7 @@ static void add_phase(EnhPhaseProducts products, const EnhBands *bands, const fl
 }
 
 INLINE vi to_byte(vf value, float steps, float zero) {
-  return to_int(clamp(value * steps + (zero + 0.5f), 0, 255));
+  return to_int(clamp(value * steps + (zero + 0.5f), 0, ENH_LARGEST_BYTE));
 }
 
 INLINE vi pack(const vf channels[4], float steps, float zero) {
@@ -142,64 +153,116 @@ INLINE void phase_features(Plane *plane, const EnhBands *bands, const float *pow
   }
 }
 
-enum { CONVOLUTION_TILE = LANES == 16 ? 16 : 8 };
+/* As many vectors of bands as leave room in the registers for four sums each. */
+enum { SPAN = LANES == 16 ? 5 : 2 };
 
-/* CONVOLUTION_TILE output channels, from the first given, of one vector of bands. */
-INLINE void convolve(vf *to, const EnhLayer *layer, const Plane *planes, int plane_count, int band,
-                     int first) {
-  vi sums[CONVOLUTION_TILE] = {0};
+/* Four output channels, from the first given, of SPAN vectors of bands. */
+INLINE void convolve(vf to[SPAN][4], const EnhLayer *layer, const Plane *planes, int plane_count,
+                     int band, int first) {
+  vi sums[SPAN][4] = {0};
   const int8_t *weights = layer->weights + 4 * first;
-  for (int tap = 0; tap < ENH_TAPS; tap++) {
-    for (int plane = 0; plane < plane_count; plane++, weights += 4 * ENH_CHANNELS) {
-      const vi bytes = load_int((const int32_t *)&planes[plane] + ENH_BLOCK + band + tap - 1);
-      UNROLL
-      for (int out = 0; out < CONVOLUTION_TILE; out++)
-        sums[out] = dot_quads(sums[out], bytes, splat_quad(weights + 4 * out));
-    }
+  UNROLL
+  for (int step = 0; step < ENH_TAPS * plane_count; step++, weights += 4 * ENH_CHANNELS) {
+    const int tap = step / plane_count;
+    const int32_t *words =
+        (const int32_t *)&planes[step % plane_count] + ENH_BLOCK + band + tap - 1;
+    UNROLL
+    for (int i = 0; i < 4 * SPAN; i++)
+      sums[i % SPAN][i / SPAN] =
+          add_quads(sums[i % SPAN][i / SPAN], load_int(words + i % SPAN * LANES),
+                    splat_quad(weights + i / SPAN * 4));
   }
   UNROLL
-  for (int out = 0; out < CONVOLUTION_TILE; out++)
-    to[out] = to_float(sums[out]) * layer->scale[first + out] + layer->bias[first + out];
+  for (int i = 0; i < 4 * SPAN; i++)
+    to[i / 4][i % 4] = to_float(quad_total(sums[i / 4][i % 4])) * layer->scale[first + i % 4] +
+                       layer->bias[first + i % 4];
 }
 
-/* Adds the layer's outputs to what is there. */
-INLINE void dense(float *to, const EnhLayer *layer, const void *bytes, int inputs, int tiles,
-                  int tile) {
-  const int8_t *weights = layer->weights;
-  for (int first = 0; first < tiles * tile; first += tile) {
-    vi sums[(ENH_WIDTH > ENH_BANDS ? ENH_WIDTH : ENH_BANDS) / LANES] = {0};
-    for (int input = 0; input < inputs; input += 4, weights += 4 * tile) {
-      const vi quad = splat_quad((const uint8_t *)bytes + input);
+/* The core waits on memory and this does not, so it fetches the core's first weights meanwhile. */
+INLINE void encode(Plane *local, const EnhModel *model, const Plane *features) {
+  enum { CACHE_LINE = 64, FETCHED = ENH_CONTEXT * ENH_WIDTH * SPAN * LANES * 4 / ENH_CHANNELS };
+  const int8_t *ahead = model->gather.weights;
+  for (int first = 0; first < ENH_CHANNELS; first += 4) {
+    for (int b = 0; b < ENH_BANDS; b += SPAN * LANES) {
+      vf channels[SPAN][4];
       UNROLL
-      for (int i = 0; i < tile / LANES; i++)
-        sums[i] = dot_quads(sums[i], quad, load_int(weights + 4 * LANES * i));
-    }
-    UNROLL
-    for (int i = 0; i < tile / LANES; i++) {
-      const int out = first + i * LANES;
-      store(to + out, load(to + out) + to_float(sums[i]) * load(layer->scale + out) +
-                          load(layer->bias + out));
+      for (int i = 0; i < FETCHED; i += CACHE_LINE, ahead += CACHE_LINE)
+        __builtin_prefetch(ahead);
+      convolve(channels, &model->encode, features, ENH_FEATURES / 4, b, first);
+      UNROLL
+      for (int i = 0; i < SPAN; i++)
+        store_int(local[first / 4].bands + b + i * LANES,
+                  pack(channels[i], ENH_RECTIFIED_STEPS, 0));
     }
   }
 }
+
+/* Adds each band's detail to what the core made of it. */
+INLINE void decode(float *to, const EnhModel *model, const Plane *local) {
+  for (int first = 0; first < ENH_CHANNELS; first += 4) {
+    for (int b = 0; b < ENH_BANDS; b += SPAN * LANES) {
+      vf channels[SPAN][4];
+      convolve(channels, &model->decode, local, ENH_CHANNELS / 4, b, first);
+      UNROLL
+      for (int i = 0; i < SPAN; i++) {
+        vf sum = load(to + b + i * LANES);
+        UNROLL
+        for (int channel = 0; channel < 4; channel++)
+          sum += vmax(channels[i][channel], splat(0)) * model->refine[first + channel];
+        store(to + b + i * LANES, sum);
+      }
+    }
+  }
+}
+
+enum { DENSE_VECTORS = LANES == 16 ? 4 : 8 };
+
+/* Adds the layer's products to from: its biases, or the outputs of another layer. */
+INLINE void dense(float *to, const float *from, const EnhLayer *layer, const void *bytes,
+                  int inputs, int outputs) {
+  for (int first = 0; first < outputs; first += DENSE_VECTORS * LANES) {
+    const int8_t *weights =
+        layer->weights + (first - first % ENH_TILE) * inputs + first % ENH_TILE * 4;
+    vi totals[DENSE_VECTORS] = {0};
+    for (int run = 0; run < inputs; run += ENH_RUN) {
+      vi sums[DENSE_VECTORS] = {0};
+      for (int input = run; input < run + ENH_RUN; input += 4, weights += 4 * ENH_TILE) {
+        const vi quad = splat_quad((const uint8_t *)bytes + input);
+        UNROLL
+        for (int i = 0; i < DENSE_VECTORS; i++)
+          sums[i] = add_quads(sums[i], quad, load_int(weights + 4 * LANES * i));
+      }
+      UNROLL
+      for (int i = 0; i < DENSE_VECTORS; i++)
+        totals[i] += quad_total(sums[i]);
+    }
+    UNROLL
+    for (int i = 0; i < DENSE_VECTORS; i++) {
+      const int out = first + i * LANES;
+      store(to + out, load(from + out) + to_float(totals[i]) * load(layer->scale + out));
+    }
+  }
+}
+
+INLINE vf gate(const float *sum) { return 0.5f + 0.5f * vtanh(0.5f * load(sum)); }
 
 /* One LSTM step. bytes is the input, and is replaced by the output. */
 INLINE void recur(uint8_t *bytes, const EnhModel *model, EnhNetworkState *state, int layer) {
   float *hidden = state->hidden[layer], *cell = state->cell[layer];
   _Alignas(64) uint8_t hidden_bytes[ENH_WIDTH];
-  _Alignas(64) float gates[ENH_GATES][ENH_WIDTH] = {0};
+  _Alignas(64) float gates[ENH_GATES][ENH_WIDTH];
   for (int i = 0; i < ENH_WIDTH; i += LANES)
     store_bytes(hidden_bytes + i, load(hidden + i), ENH_HIDDEN_STEPS);
-  dense(gates[0], &model->input[layer], bytes, ENH_WIDTH, ENH_GATES, ENH_WIDTH);
-  dense(gates[0], &model->recurrent[layer], hidden_bytes, ENH_WIDTH, ENH_GATES, ENH_WIDTH);
+  dense(gates[0], model->recurrent[layer].bias, &model->recurrent[layer], hidden_bytes, ENH_WIDTH,
+        ENH_GATES * ENH_WIDTH);
+  dense(gates[0], gates[0], &model->input[layer], bytes, ENH_WIDTH, ENH_GATES * ENH_WIDTH);
   for (int i = 0; i < ENH_WIDTH; i += LANES) {
-    const vf kept = sigmoid(load(gates[1] + i)) * load(cell + i);
+    const vf kept = gate(gates[1] + i) * load(cell + i);
     /* The limit keeps a cell that never forgets from drifting for hours. */
-    store(cell + i,
-          clamp(kept + sigmoid(load(gates[0] + i)) * vtanh(load(gates[2] + i)), -100, 100));
+    store(cell + i, clamp(kept + gate(gates[0] + i) * vtanh(load(gates[2] + i)), -100, 100));
   }
   for (int i = 0; i < ENH_WIDTH; i += LANES) {
-    store(hidden + i, sigmoid(load(gates[3] + i)) * vtanh(load(cell + i)));
+    store(hidden + i, gate(gates[3] + i) * vtanh(load(cell + i)));
     store_bytes(bytes + i, load(hidden + i), ENH_HIDDEN_STEPS);
   }
 }
@@ -208,8 +271,9 @@ INLINE void recur(uint8_t *bytes, const EnhModel *model, EnhNetworkState *state,
 INLINE void core(float context[ENH_CONTEXT][ENH_BANDS], const EnhModel *model,
                  EnhNetworkState *state, const Plane *overview) {
   _Alignas(64) uint8_t bytes[ENH_WIDTH];
-  _Alignas(64) float mixed[ENH_WIDTH] = {0};
-  dense(mixed, &model->gather, overview->bands, ENH_BANDS * ENH_CONTEXT, 1, ENH_WIDTH);
+  _Alignas(64) float mixed[ENH_WIDTH];
+  dense(mixed, model->gather.bias, &model->gather, overview->bands, ENH_BANDS * ENH_CONTEXT,
+        ENH_WIDTH);
   for (int i = 0; i < ENH_WIDTH; i += LANES)
     store_bytes(bytes + i, vtanh(load(mixed + i)), ENH_HIDDEN_STEPS);
   for (int layer = 0; layer < ENH_RECURRENT_LAYERS; layer++)
@@ -217,7 +281,8 @@ INLINE void core(float context[ENH_CONTEXT][ENH_BANDS], const EnhModel *model,
   for (int i = 0; i < ENH_WIDTH; i += LANES)
     store_bytes(bytes + i, load(state->hidden[0] + i) + load(state->hidden[1] + i),
                 ENH_SUMMARY_STEPS);
-  dense(context[0], &model->scatter, bytes, ENH_WIDTH, ENH_CONTEXT, ENH_BANDS);
+  dense(context[0], model->scatter.bias, &model->scatter, bytes, ENH_WIDTH,
+        ENH_CONTEXT * ENH_BANDS);
 }
 
 static void infer(float *wiener, const EnhModel *model, const EnhBands *bands,
@@ -230,35 +295,21 @@ static void infer(float *wiener, const EnhModel *model, const EnhBands *bands,
   level_features(&features[0], state, band_power);
   phase_features(&features[1], bands, band_power, products);
 
-  vf channels[CONVOLUTION_TILE];
-  for (int b = 0; b < ENH_BANDS; b += LANES) {
-    for (int first = 0; first < ENH_CHANNELS; first += CONVOLUTION_TILE) {
-      convolve(channels, &model->encode, features, ENH_FEATURES / 4, b, first);
-      UNROLL
-      for (int i = 0; i < CONVOLUTION_TILE; i += 4)
-        store_int(local[(first + i) / 4].bands + b, pack(channels + i, ENH_RECTIFIED_STEPS, 0));
-    }
-  }
+  encode(local, model, features);
 
-  _Alignas(64) float context[ENH_CONTEXT][ENH_BANDS] = {0};
+  _Alignas(64) float context[ENH_CONTEXT][ENH_BANDS];
   core(context, model, state, &local[0]);
   for (int b = 0; b < ENH_BANDS; b += LANES) {
+    vf channels[ENH_CONTEXT];
     UNROLL
     for (int i = 0; i < ENH_CONTEXT; i++)
       channels[i] = load(context[i] + b) + 2;
     store_int(local[0].bands + b, pack(channels, ENH_RECTIFIED_STEPS, 0));
   }
 
-  for (int b = 0; b < ENH_BANDS; b += LANES) {
-    vf sum = load(context[0] + b);
-    for (int first = 0; first < ENH_CHANNELS; first += CONVOLUTION_TILE) {
-      convolve(channels, &model->decode, local, ENH_CHANNELS / 4, b, first);
-      UNROLL
-      for (int i = 0; i < CONVOLUTION_TILE; i++)
-        sum += vmax(channels[i], splat(0)) * model->refine[first + i];
-    }
-    store(wiener + b, sigmoid(clamp(3 * sum, -30, 11)));
-  }
+  decode(context[0], model, local);
+  for (int b = 0; b < ENH_BANDS; b += LANES)
+    store(wiener + b, sigmoid(clamp(3 * load(context[0] + b), -30, 11)));
 }
 
 static void spread(float *xi, float *gamma, const EnhBands *bands, const float *wiener, float floor,

@@ -1,6 +1,7 @@
 /* The learned a priori SNR as its kernels see it. enhance/train defines the same network. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,16 +13,21 @@ enum {
   ENH_FEATURES = 8,
   ENH_CHANNELS = 16,
   ENH_CONTEXT = 4,
-  ENH_WIDTH = 80,
+  ENH_WIDTH = 64,
   ENH_GATES = 4,
   ENH_RECURRENT_LAYERS = 2,
   ENH_TAPS = 3,
-  ENH_WEIGHT_LIMIT = 63,
 };
 
-/* Activations are bytes: value = (byte - zero) / steps. */
-enum { ENH_SIGNED_ZERO = 128, ENH_FEATURE_STEPS = 32, ENH_RECTIFIED_STEPS = 64 };
-enum { ENH_HIDDEN_STEPS = 127, ENH_SUMMARY_STEPS = 63 };
+/* Activations have seven bits: value = (byte - zero) / steps. */
+enum { ENH_LARGEST_BYTE = 127, ENH_SIGNED_ZERO = 64 };
+enum { ENH_FEATURE_STEPS = 16, ENH_RECTIFIED_STEPS = 32 };
+enum { ENH_HIDDEN_STEPS = 63, ENH_SUMMARY_STEPS = 31 };
+
+/* A sum of add_quads() spans at most one run of inputs. The weights of one sign that go into
+ * either half of it add up to no more than the limit, so that no input can make it overflow. */
+enum { ENH_RUN = 64, ENH_SUM_LIMIT = INT16_MAX / ENH_LARGEST_BYTE };
+enum { ENH_TILE = 64 };
 
 /* output = scale * (weights . bytes) + bias. Weights lie as [tile][input / 4][output in tile][4].
  */
@@ -40,6 +46,7 @@ typedef struct {
 typedef struct {
   struct EnhRun {
     uint16_t first, count;
+    bool diagonal; /* each output's run starts one input later than the last one's */
   } * runs;
   float *weights; /* a block for each input of each run */
 } EnhBanded;

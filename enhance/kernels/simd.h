@@ -72,16 +72,12 @@ INLINE vf clamp(vf value, float low, float high) {
   return vmin(vmax(value, splat(low)), splat(high));
 }
 
-INLINE float sum_lanes(vf value) {
-  float sum = 0;
-  for (int lane = 0; lane < LANES; lane++)
-    sum += value[lane];
-  return sum;
-}
-
 /* Plain loads: the gather instructions are no faster on AMD, and slower on patched Intel. */
 INLINE vi gather(const void *table, vi index) {
-#define GATHERED(lane) ((const quad_memory *)table)[index[lane]]
+  uint32_t at[LANES];
+  store_int(at, index);
+  __asm__("" : "+m"(at)); /* reading them back is quicker than taking the vector apart */
+#define GATHERED(lane) ((const quad_memory *)table)[at[lane]]
   return (vi){EACH_LANE(GATHERED)};
 }
 
@@ -92,6 +88,9 @@ INLINE vi gather(const void *table, vi index) {
 #endif
 #define LANE_INDEX(i) (i)
 #define REVERSED(i) (LANES - 1 - (i))
+#define NEIGHBOUR(i) ((i) ^ 1)
+#define EVEN_PAIR(i) ((i) / 2 * 4 + (i) % 2)
+#define ODD_PAIR(i) (EVEN_PAIR(i) + 2)
 #define EVEN(i) (2 * (i))
 #define ODD(i) (2 * (i) + 1)
 #define ZIP_LOW(i) ((i) / 2 + (i) % 2 * LANES)
@@ -99,6 +98,14 @@ INLINE vi gather(const void *table, vi index) {
 
 INLINE vf lane_numbers(void) { return (vf){EACH_LANE(LANE_INDEX)}; }
 INLINE vf reverse(vf value) { return SHUFFLE(value, value, REVERSED); }
+
+/* Adds neighbours, until every lane holds the whole sum. */
+INLINE float sum_lanes(vf value) {
+  UNROLL
+  for (int left = LANES; left > 1; left /= 2)
+    value = SHUFFLE(value, value, EVEN) + SHUFFLE(value, value, ODD);
+  return value[0];
+}
 
 typedef struct {
   vf re, im;
@@ -114,7 +121,7 @@ INLINE void store_interleaved(float *pairs, vcomplex z) {
   store(pairs + LANES, SHUFFLE(z.re, z.im, ZIP_HIGH));
 }
 
-/* For values from 0 to 255. Below AVX-512, GCC makes the portable form scalar. */
+/* For values from 0 to 127. Below AVX-512, GCC makes the portable form scalar. */
 INLINE vbytes narrow_to_bytes(vi value) {
 #if LANES == 8
   const __m128i words = _mm_packs_epi32(_mm256_castsi256_si128((vraw)value),
@@ -125,21 +132,48 @@ INLINE vbytes narrow_to_bytes(vi value) {
 #endif
 }
 
-/* Adds to each lane the products of its four unsigned bytes and four weights of at most 63. */
-INLINE vi dot_quads(vi sum, vi bytes, vi weights) {
+/* add_quads() adds to each lane the products of its four bytes, of 0 to 127, and four signed
+ * weights. quad_total() turns such a sum into an integer. Without an instruction for the purpose,
+ * each pair of bytes has a sum of its own in 16 bits, which must stay within their range. */
 #if LANES == 16
+INLINE vi add_quads(vi sum, vi bytes, vi weights) {
   return (vi)_mm512_dpbusd_epi32((vraw)sum, (vraw)bytes, (vraw)weights);
-#elif LANES == 8
-  const vraw pairs = _mm256_maddubs_epi16((vraw)bytes, (vraw)weights);
-  return sum + (vi)_mm256_madd_epi16(pairs, _mm256_set1_epi16(1));
+}
+INLINE vi quad_total(vi sum) { return sum; }
+#elif defined(__ARM_FEATURE_DOTPROD)
+INLINE vi add_quads(vi sum, vi bytes, vi weights) {
+  return vdotq_s32(sum, (int8x16_t)bytes, (int8x16_t)weights);
+}
+INLINE vi quad_total(vi sum) { return sum; }
 #else
-  typedef VECTOR(int16_t, 16) vshort;
-  typedef VECTOR(uint16_t, 16) vushort;
+typedef VECTOR(int16_t, LANES * 4) vshort;
+typedef VECTOR(uint16_t, LANES * 4) vushort;
+
+INLINE vi add_quads(vi sum, vi bytes, vi weights) {
+#if defined(__SSSE3__)
+  const vshort pairs = (vshort)X86(maddubs_epi16)((vraw)bytes, (vraw)weights);
+#elif defined(__aarch64__)
+  const int8x16_t a = (int8x16_t)bytes, b = (int8x16_t)weights;
+  const vshort pairs = vpaddq_s16(vmull_s8(vget_low_s8(a), vget_low_s8(b)), vmull_high_s8(a, b));
+#else
   const vshort pairs = (vshort)((vushort)bytes & 0xFF) * ((vshort)((vushort)weights << 8) >> 8) +
                        (vshort)((vushort)bytes >> 8) * ((vshort)weights >> 8);
-  return sum + ((vi)((vu)pairs << 16) >> 16) + ((vi)pairs >> 16);
+#endif
+  sum = (vi)((vshort)sum + pairs);
+#if defined(X86)
+  __asm__ volatile("" : "+x"(sum)); /* or GCC multiplies all first, and runs out of registers */
+#endif
+  return sum;
+}
+
+INLINE vi quad_total(vi sum) {
+#if defined(X86)
+  return (vi)X86(madd_epi16)((vraw)sum, X86(set1_epi16)(1));
+#else
+  return ((vi)((vu)sum << 16) >> 16) + (sum >> 16);
 #endif
 }
+#endif
 
 /* Gives an exported table its per-instruction-set name. */
 #define PASTE_(a, b) a##_##b

@@ -47,6 +47,24 @@ static void merge(float *packed, EnhSpectrum from, const float *gain, EnhSpectru
   }
 }
 
+static void deal(float *to, const float *from, size_t points) {
+  for (size_t i = 0; i < points; i += LANES) {
+    const vf low = load(from + 2 * i), high = load(from + 2 * i + LANES);
+    store(to + i, SHUFFLE(low, high, EVEN_PAIR));
+    store(to + points + i, SHUFFLE(low, high, ODD_PAIR));
+  }
+}
+
+static void join(float *to, const float *from, const float *turns, float sign, size_t points) {
+  for (size_t i = 0; i < points; i += LANES) {
+    const vf even = load(from + i), odd = load(from + points + i);
+    const vf turned =
+        odd * load(turns + i) + SHUFFLE(odd, odd, NEIGHBOUR) * sign * load(turns + points + i);
+    store(to + i, even + turned);
+    store(to + points + i, even - turned);
+  }
+}
+
 static void add_power(float *power, EnhSpectrum spectrum, float keep, float share, size_t bins) {
   for (size_t k = 0; k < bins; k += LANES)
     store(power + k,
@@ -61,6 +79,13 @@ static void approach(float *average, const float *value, float share, size_t bin
 static void limit(float *to, const float *from, float low, float high, size_t bins) {
   for (size_t k = 0; k < bins; k += LANES)
     store(to + k, clamp(load(from + k), low, high));
+}
+
+static float total(const float *values, size_t bins) {
+  vf sum = {0};
+  for (size_t k = 0; k < bins; k += LANES)
+    sum += load(values + k);
+  return sum_lanes(sum);
 }
 
 static float dot(const float *a, const float *b, size_t bins) {
@@ -80,9 +105,12 @@ static float filtered_power(const float *gain, const float *power, size_t bins) 
 const EnhSpectrumKernels FOR_ISA(enh_spectrum_kernels) = {
     .split = split,
     .merge = merge,
+    .deal = deal,
+    .join = join,
     .add_power = add_power,
     .approach = approach,
     .limit = limit,
+    .total = total,
     .dot = dot,
     .filtered_power = filtered_power,
 };

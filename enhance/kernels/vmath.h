@@ -25,6 +25,14 @@ INLINE vf vlog2(vf x) {
 }
 
 INLINE vf sigmoid(vf x) { return 1 / (1 + vexp2(x * -LOG2_E)); }
-INLINE vf vtanh(vf x) { return 2 / (1 + vexp2(x * (-2 * LOG2_E))) - 1; }
+
+/* Absolute error under 5e-5, and always between -1 and 1. */
+INLINE vf vtanh(vf x) {
+  x = clamp(x, -5, 5);
+  const vf x2 = x * x;
+  return x * (0.999810169f + x2 * (0.101723436f + x2 * 0.000654951203f)) /
+         (1 + x2 * (0.434504423f + x2 * 0.0126392627f));
+}
+
 INLINE vf mix(vf from, vf to, vf share) { return from + (to - from) * share; }
 INLINE vf norm(vf re, vf im) { return re * re + im * im; }

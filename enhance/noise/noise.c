@@ -39,8 +39,9 @@ static bool past_first_frames(const EnhFrame *frame) {
 static void track(const EnhFrame *frame) {
   if (!past_first_frames(frame))
     return;
-  frame->kernels->estimate->track_noise(frame->bins, frame->plan->tracker_rates,
-                                        frame->framing->padded);
+  if (frame->memory->minimum_frames % frame->plan->tracker_hops == 0)
+    frame->kernels->estimate->track_noise(frame->bins, frame->plan->tracker_rates,
+                                          frame->framing->padded);
   if (++frame->memory->minimum_frames >= frame->plan->minimum_frames) {
     const float steady = frame->kernels->estimate->steady_share(
         frame->bins, enh_bins_up_to(frame->framing, STEADY_BAND_HZ));
@@ -84,11 +85,15 @@ void enh_prepare_noise(EnhPlan *plan) {
   plan->estimate_noise = estimators[choice];
   plan->first_frames =
       enh_hops_in(f, choice == ENH_NOISE_TRACKING ? TRACKER_FIRST_SECONDS : HELD_FIRST_SECONDS);
+  /* Beside the network it serves only the top of the spectrum and the meters, and the long window
+   * makes one frame much like the last. */
+  const unsigned hops = plan->tracker_hops = plan->active_snr == ENH_SNR_LEARNED ? 2 : 1;
+  const double smoothing =
+      fmax(MINIMUM_SMOOTHING_SECONDS, MINIMUM_SMOOTHING_HOPS * enh_hop_seconds(f));
   plan->tracker_rates = (EnhTrackerRates){
-      .noise = enh_hop_share(f, TRACKER_NOISE_SECONDS),
-      .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS),
-      .smoothed = enh_hop_share(
-          f, fmax(MINIMUM_SMOOTHING_SECONDS, MINIMUM_SMOOTHING_HOPS * enh_hop_seconds(f))),
+      .noise = enh_hop_share(f, TRACKER_NOISE_SECONDS / hops),
+      .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS / hops),
+      .smoothed = enh_hop_share(f, smoothing / hops),
   };
   plan->minimum_frames = enh_hops_in(f, MINIMUM_WINDOW_SECONDS);
   plan->pause_rate = enh_hop_share(f, PAUSE_NOISE_SECONDS);

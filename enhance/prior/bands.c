@@ -1,5 +1,6 @@
 #include "prior/bands.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include "support/error.h"
@@ -7,18 +8,21 @@
 #include "support/shared.h"
 
 #define MODEL_TOP_HZ 8000.0
+/* The lowest bands are evenly spaced. */
+#define LINEAR_BAND_HZ 31.25
+enum { LINEAR_BANDS = 40 };
 /* How long before its end the analysis window has its centre of energy. */
 #define WINDOW_CENTRE_SECONDS 0.0136
 enum { MOST_BINS = 384 };
 
 /* Where a frequency lies on the scale of band numbers, linear between the bands' centres. */
 static double band_position(double hz) {
-  const double knee = ENH_LINEAR_BANDS * ENH_LINEAR_BAND_HZ;
-  const double step = log(MODEL_TOP_HZ / knee) / (ENH_BANDS - ENH_LINEAR_BANDS - 1);
+  const double knee = LINEAR_BANDS * LINEAR_BAND_HZ;
+  const double step = log(MODEL_TOP_HZ / knee) / (ENH_BANDS - LINEAR_BANDS - 1);
   if (hz <= knee)
-    return hz / ENH_LINEAR_BAND_HZ;
+    return hz / LINEAR_BAND_HZ;
   const double whole = floor(log(hz / knee) / step), centre = knee * exp(whole * step);
-  return ENH_LINEAR_BANDS + whole + (hz / centre - 1) / expm1(step);
+  return LINEAR_BANDS + whole + (hz / centre - 1) / expm1(step);
 }
 
 typedef struct {
@@ -40,27 +44,45 @@ static double bin_from_band(const Triangles *t, size_t bin, size_t band) {
   return band < ENH_BANDS ? triangle(t, bin, band) : 0;
 }
 
+typedef double Weight(const Triangles *t, size_t output, size_t input);
+
+/* The shorter of the two runs, straight or diagonal, that hold all of a block's weights. */
+static struct EnhRun shortest_run(const Triangles *t, Weight *weight, size_t block, size_t inputs) {
+  int first[2] = {INT_MAX, INT_MAX}, end[2] = {0}, count[2];
+  for (int lane = 0; lane < ENH_BLOCK; lane++) {
+    for (int input = 0; input < (int)inputs; input++) {
+      if (weight(t, block + lane, input) == 0)
+        continue;
+      for (int slope = 0; slope < 2; slope++) {
+        const int step = input - slope * lane;
+        first[slope] = step < first[slope] ? step : first[slope];
+        end[slope] = step < end[slope] ? end[slope] : step + 1;
+      }
+    }
+  }
+  if (end[0] == 0)
+    return (struct EnhRun){0};
+  for (int slope = 0; slope < 2; slope++)
+    count[slope] = (int)enh_round_up(end[slope] - first[slope], ENH_BAND_RUN_MULTIPLE);
+  const bool inside = first[1] >= 0 && first[1] + count[1] + ENH_BLOCK <= (int)enh_padded(inputs);
+  const bool diagonal = inside && count[1] < count[0];
+  return (struct EnhRun){(uint16_t)first[diagonal], (uint16_t)count[diagonal], diagonal};
+}
+
 /* Lays the matrix out in the arena, and fills it if there is memory. */
-static EnhBanded pack(EnhArena *arena, const Triangles *t,
-                      double (*weight)(const Triangles *, size_t, size_t), size_t outputs,
+static EnhBanded pack(EnhArena *arena, const Triangles *t, Weight *weight, size_t outputs,
                       size_t inputs) {
   EnhBanded matrix = {.runs = enh_take(arena, outputs / ENH_BLOCK * sizeof *matrix.runs)};
   matrix.weights = enh_take(arena, 0);
   for (size_t block = 0; block < outputs; block += ENH_BLOCK) {
-    size_t first = 0, end = 0;
-    for (size_t i = 0; i < inputs * ENH_BLOCK; i++) {
-      if (weight(t, block + i % ENH_BLOCK, i / ENH_BLOCK) > 0) {
-        first = end ? first : i / ENH_BLOCK;
-        end = i / ENH_BLOCK + 1;
-      }
-    }
-    const size_t count = enh_round_up(end - first, ENH_BAND_RUN_MULTIPLE);
-    float *weights = enh_take_floats(arena, count * ENH_BLOCK);
+    const struct EnhRun run = shortest_run(t, weight, block, inputs);
+    float *weights = enh_take_floats(arena, run.count * ENH_BLOCK);
     if (!weights)
       continue;
-    matrix.runs[block / ENH_BLOCK] = (struct EnhRun){(uint16_t)first, (uint16_t)count};
-    for (size_t i = 0; i < count * ENH_BLOCK; i++)
-      weights[i] = (float)weight(t, block + i % ENH_BLOCK, first + i / ENH_BLOCK);
+    matrix.runs[block / ENH_BLOCK] = run;
+    for (size_t step = 0; step < run.count; step++)
+      for (size_t lane = 0; lane < ENH_BLOCK; lane++)
+        *weights++ = (float)weight(t, block + lane, run.first + step + run.diagonal * lane);
   }
   return matrix;
 }
@@ -98,7 +120,7 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
     bands->advance_re[k] = (float)cos(2 * M_PI * (double)k * bin_hz * step_seconds);
     bands->advance_im[k] = (float)-sin(2 * M_PI * (double)k * bin_hz * step_seconds);
   }
-  const double turn = 2 * M_PI * WINDOW_CENTRE_SECONDS * (ENH_LINEAR_BAND_HZ - bin_hz);
+  const double turn = 2 * M_PI * WINDOW_CENTRE_SECONDS * (LINEAR_BAND_HZ - bin_hz);
   bands->centre_re = (float)cos(turn);
   bands->centre_im = (float)sin(turn);
   *table = bands;

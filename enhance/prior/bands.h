@@ -4,10 +4,6 @@
 #include "kernels/network.h"
 #include "transform/framing.h"
 
-/* The lowest bands are evenly spaced. */
-#define ENH_LINEAR_BAND_HZ 31.25
-enum { ENH_LINEAR_BANDS = 40 };
-
 /* Runs are this multiple long, so a vector of inputs needs that much slack. */
 enum { ENH_BAND_RUN_MULTIPLE = 4 };
 

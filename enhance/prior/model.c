@@ -18,7 +18,7 @@ static const EnhFileKind file_kind = {"ENHMODEL", "model", 1};
 
 typedef struct {
   EnhLayer *layer;
-  size_t outputs, inputs, tile;
+  size_t outputs, inputs;
   float steps, zero; /* of the input bytes */
 } Shape;
 
@@ -28,15 +28,14 @@ enum { LAYERS = 4 + 2 * ENH_RECURRENT_LAYERS, ROW_HEADER = 8 };
 static void list_shapes(EnhModel *m, Shape shapes[LAYERS]) {
   const size_t gates = ENH_GATES * ENH_WIDTH, context = ENH_CONTEXT * ENH_BANDS;
   const Shape list[LAYERS] = {
-      {&m->encode, ENH_CHANNELS, ENH_TAPS * ENH_FEATURES, ENH_CHANNELS, ENH_FEATURE_STEPS,
-       ENH_SIGNED_ZERO},
-      {&m->gather, ENH_WIDTH, context, ENH_WIDTH, ENH_RECTIFIED_STEPS, ENH_RECTIFIED_STEPS},
-      {&m->input[0], gates, ENH_WIDTH, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
-      {&m->recurrent[0], gates, ENH_WIDTH, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
-      {&m->input[1], gates, ENH_WIDTH, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
-      {&m->recurrent[1], gates, ENH_WIDTH, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
-      {&m->scatter, context, ENH_WIDTH, ENH_BANDS, ENH_SUMMARY_STEPS, ENH_SIGNED_ZERO},
-      {&m->decode, ENH_CHANNELS, ENH_TAPS * ENH_CHANNELS, ENH_CHANNELS, ENH_RECTIFIED_STEPS, 0},
+      {&m->encode, ENH_CHANNELS, ENH_TAPS * ENH_FEATURES, ENH_FEATURE_STEPS, ENH_SIGNED_ZERO},
+      {&m->gather, ENH_WIDTH, context, ENH_RECTIFIED_STEPS, ENH_RECTIFIED_STEPS},
+      {&m->input[0], gates, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
+      {&m->recurrent[0], gates, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
+      {&m->input[1], gates, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
+      {&m->recurrent[1], gates, ENH_WIDTH, ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO},
+      {&m->scatter, context, ENH_WIDTH, ENH_SUMMARY_STEPS, ENH_SIGNED_ZERO},
+      {&m->decode, ENH_CHANNELS, ENH_TAPS * ENH_CHANNELS, ENH_RECTIFIED_STEPS, 0},
   };
   memcpy(shapes, list, sizeof list);
 }
@@ -66,12 +65,20 @@ static Row read_row(const uint8_t **cursor, size_t inputs, bool *sound) {
   Row row = {enh_read_float(*cursor), enh_read_float(*cursor + 4),
              (const int8_t *)*cursor + ROW_HEADER, 0};
   *cursor += ROW_HEADER + inputs;
-  int too_large = 0;
-  for (size_t i = 0; i < inputs; i++) {
-    row.sum += row.weights[i];
-    too_large |= abs(row.weights[i]) > ENH_WEIGHT_LIMIT;
+  int heaviest = 0;
+  for (size_t run = 0; run < inputs; run += ENH_RUN) {
+    for (size_t half = 0; half < 4; half += 2) {
+      int sum = 0, size = 0;
+      for (size_t i = run + half; i < enh_min(run + ENH_RUN, inputs); i += 4) {
+        sum += row.weights[i] + row.weights[i + 1];
+        size += abs(row.weights[i]) + abs(row.weights[i + 1]);
+      }
+      const int of_one_sign = (size + abs(sum)) / 2;
+      heaviest = of_one_sign > heaviest ? of_one_sign : heaviest;
+      row.sum += sum;
+    }
   }
-  *sound = *sound && !too_large && fabsf(row.scale) <= LARGEST_FACTOR &&
+  *sound = *sound && heaviest <= ENH_SUM_LIMIT && fabsf(row.scale) <= LARGEST_FACTOR &&
            fabsf(row.bias) <= LARGEST_FACTOR;
   return row;
 }
@@ -79,15 +86,20 @@ static Row read_row(const uint8_t **cursor, size_t inputs, bool *sound) {
 static bool read_layers(EnhModel *model, const Shape shapes[LAYERS], const uint8_t *cursor) {
   bool sound = true;
   for (const Shape *s = shapes; s < shapes + LAYERS; s++) {
+    const size_t tile = enh_min(s->outputs, ENH_TILE);
     for (size_t out = 0; out < s->outputs; out++) {
       const Row row = read_row(&cursor, s->inputs, &sound);
       s->layer->scale[out] = row.scale / s->steps;
       s->layer->bias[out] = row.bias - row.scale / s->steps * s->zero * (float)row.sum;
-      int8_t *first = s->layer->weights + out / s->tile * s->tile * s->inputs + out % s->tile * 4;
+      int8_t *first = s->layer->weights + out / tile * tile * s->inputs + out % tile * 4;
       for (size_t in = 0; in < s->inputs; in += 4)
-        memcpy(first + in * s->tile, row.weights + in, 4);
+        memcpy(first + in * tile, row.weights + in, 4);
     }
   }
+  /* The kernel reads one bias for the two halves of an LSTM. */
+  for (size_t layer = 0; layer < ENH_RECURRENT_LAYERS; layer++)
+    for (size_t out = 0; out < ENH_GATES * ENH_WIDTH; out++)
+      model->recurrent[layer].bias[out] += model->input[layer].bias[out];
   const Row refine = read_row(&cursor, ENH_CHANNELS, &sound);
   for (size_t i = 0; i < ENH_CHANNELS; i++)
     model->refine[i] = refine.scale * (float)refine.weights[i];

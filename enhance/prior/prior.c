@@ -3,13 +3,16 @@
 #include <math.h>
 
 #include "prior/bands.h"
-#include "prior/corrections.h"
 
 #define SMOOTHING_STEP_SECONDS 0.01
 
 /* These bands, from 5.8 to 7.6 kHz, speak for everything above the model's range. */
 enum { FIRST_STEERING_BAND = 73, STEERING_BANDS = 6 };
 #define STEERING_HEADROOM 2.0f
+
+#define DOUBT_BOOST 5.0f
+#define DOUBT_FADE_FRAMES 6.0f
+#define DOUBT_END_FRAMES 17.0f
 
 EnhStatus enh_prepare_prior(EnhPlan *plan, EnhError *error) {
   const EnhFraming *framing = &plan->stft.framing;
@@ -29,6 +32,16 @@ static void take_second_step(const EnhFrame *frame) {
                                   ENH_MAX_SNR, frame->framing->padded);
 }
 
+/* Until it has heard some noise the network can only guess, and a lost first word is the worse
+ * mistake. Sure noise stays suppressed. */
+static void favour_speech_at_first(float *wiener, float frames) {
+  if (frames >= DOUBT_END_FRAMES)
+    return;
+  const float boost = powf(DOUBT_BOOST, fminf((DOUBT_END_FRAMES - frames) / DOUBT_FADE_FRAMES, 1));
+  for (int b = 0; b < ENH_BANDS; b++)
+    wiener[b] = fminf(boost * wiener[b] / (1 + (boost - 1) * wiener[b]), fmaxf(wiener[b], 0.999f));
+}
+
 static void ask_network(const EnhFrame *frame) {
   const EnhNetworkKernels *network = frame->kernels->network;
   const EnhPlan *plan = frame->plan;
@@ -45,7 +58,7 @@ static void ask_network(const EnhFrame *frame) {
   network->infer(wiener, frame->model, plan->bands, &memory->network[turn], frame->bins->power,
                  products);
 
-  enh_correct_network(wiener, frame, memory->network[turn].frames);
+  favour_speech_at_first(wiener, memory->network[turn].frames);
 
   float top = 0;
   for (int b = FIRST_STEERING_BAND; b < FIRST_STEERING_BAND + STEERING_BANDS; b++)

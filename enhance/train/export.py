@@ -17,19 +17,15 @@ VERSION = 1
 
 
 def _layers(saved: dict[str, Tensor]) -> Iterator[tuple[Tensor, Tensor]]:
-    """Weights as [output, input] and biases, in the order of the file."""
-
-    def convolution(name: str) -> tuple[Tensor, Tensor]:
-        return saved[f"{name}.weight"][:, :, 0].transpose(1, 2).flatten(1), saved[f"{name}.bias"]
-
-    yield convolution("encode")
+    """Weights and biases, in the order of the file."""
+    yield saved["encode.weight"], saved["encode.bias"]
     yield saved["gather.weight"], saved["gather.bias"]
     for layer in ("first", "second"):
         for side in ("ih", "hh"):
             yield saved[f"{layer}.weight_{side}_l0"], saved[f"{layer}.bias_{side}_l0"]
     by_channel = torch.arange(BANDS * CONTEXT).view(BANDS, CONTEXT).T.flatten()
     yield saved["scatter.weight"][by_channel], saved["scatter.bias"][by_channel]
-    yield convolution("decode")
+    yield saved["decode.weight"], saved["decode.bias"]
     yield saved["refine.weight"], torch.zeros(1)
 
 

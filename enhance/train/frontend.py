@@ -1,6 +1,6 @@
 """The model's view of audio: frames, bands and features.
 
-This is part of the model file's format. enhance/learned/bands.c and
+This is part of the model file's format. enhance/prior/bands.c and
 enhance/kernels/network.c compute the same, and a test holds them to it.
 """
 
@@ -15,6 +15,8 @@ BANDS = 80
 LINEAR_BANDS = 40
 PHASE_BANDS = 48
 FEATURES = 8
+FEATURE_STEPS = 16
+
 RELATIVE_FLOOR = 1e-7
 
 
@@ -104,8 +106,8 @@ def _phase_features(spectrum: Tensor, power: Tensor) -> list[Tensor]:
 
 
 def features(spectrum: Tensor) -> Tensor:
-    """[clips, frames, bins] to [clips, frames, bands, features], as signed bytes in steps of 1/32."""
+    """[clips, frames, bins] to [clips, frames, bands, features], as signed integers of seven bits."""
     power = power_of(spectrum) @ BAND_MEAN
     power = power + RELATIVE_FLOOR * power.mean(-1, keepdim=True) + 1e-24
     stacked = torch.stack(_level_features(power.log()) + _phase_features(spectrum, power), -1)
-    return (stacked * 32).round_().clamp_(-128, 127).to(torch.int8)
+    return (stacked * FEATURE_STEPS).round_().clamp_(-64, 63).to(torch.int8)

@@ -99,6 +99,9 @@ class Mixer:
         noise = self._source(rng)
         for _ in range(rng.choice([0, 0, 1, 1, 2])):
             noise += self._source(rng) * np.float32(10 ** rng.uniform(-1.2, 0))
+        if rng.random() < 0.12:
+            drift = synthesis.rumble(rng, LENGTH, 2 ** rng.uniform(0, 5.5), rng.uniform(0.5, 2))
+            noise += drift * np.float32(10 ** rng.uniform(-0.7, 0.5))
         if rng.random() < 0.08:
             step = rng.integers(LENGTH)
             noise[slice(step) if rng.random() < 0.7 else slice(step, None)] *= 10 ** rng.uniform(-1.5, -0.3)
@@ -118,7 +121,12 @@ class Mixer:
         if snr_db is None:
             kind = rng.random()
             snr_db = rng.uniform(22, 60) if kind < 0.1 else rng.triangular(-7, 4, 24)
-            if kind > 0.975:
+            if kind < 0.04 and channel is None:
+                # Many a clean recording has a rumble too low to hear, and is to come back as it was.
+                floor = synthesis.rumble(rng, LENGTH, rng.uniform(8, 45), rng.uniform(2.5, 5))
+                voice += floor * np.float32(10 ** rng.uniform(-1.4, -0.4))
+                snr_db += 8
+            if kind > 0.965:
                 voice *= 0
         dither = rng.standard_normal(LENGTH, dtype=np.float32) * np.float32(10 ** rng.uniform(-6, -2.8))
         return voice, voice + noise * np.float32(10 ** (-snr_db / 20)) + dither

@@ -6,21 +6,37 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from frontend import BANDS, FEATURES
+from frontend import BANDS, FEATURE_STEPS, FEATURES
 
 CHANNELS = 16
 CONTEXT = 4
-WIDTH = 80
-# The C kernels hold rectified activations in a byte, in steps of 1/64.
-RECTIFIED_LIMIT = 255 / 64
-# Seven bits, so that AVX2 adds two byte products without saturating.
-WEIGHT_LIMIT = 63
+WIDTH = 64
+# The C kernels hold activations in seven bits; rectified ones in steps of 1/32.
+RECTIFIED_LIMIT = 127 / 32
+WEIGHT_LIMIT = 127
+# They add up products in 16 bits: over a run of inputs, the even pairs apart from the odd ones.
+RUN = 64
+SUM_LIMIT = 32767 // 127
+
+
+def _heaviest_sum(rows: Tensor) -> Tensor:
+    """For each row, the most that weights of one sign put into one of those sums."""
+    pairs = functional.pad(rows, (0, -rows.shape[1] % RUN)).view(len(rows), -1, RUN // 4, 2, 2)
+    return torch.stack([pairs, -pairs]).relu().sum((3, 5)).amax((0, 2, 3))[:, None]
 
 
 def quantise(weight: Tensor) -> tuple[Tensor, Tensor]:
-    """Integer weights, and the scale of each output."""
-    scale = weight.abs().amax(tuple(range(1, weight.dim())), keepdim=True).clamp_min(1e-8) / WEIGHT_LIMIT
-    return (weight / scale).round(), scale
+    """Integer weights as [output, input], and the scale of each output. Taps go before channels."""
+    rows = weight.movedim(1, -1).flatten(1)
+    scale = torch.maximum(rows.abs().amax(1, keepdim=True) / WEIGHT_LIMIT, _heaviest_sum(rows) / SUM_LIMIT)
+    scale = scale.clamp_min(1e-8)
+    while (too_heavy := _heaviest_sum((rows / scale).round()) > SUM_LIMIT).any():
+        scale = torch.where(too_heavy, 1.015 * scale, scale)
+    return (rows / scale).round(), scale
+
+
+def as_shipped(weight: Tensor) -> Tensor:
+    return torch.mul(*quantise(weight)).view(weight.movedim(1, -1).shape).movedim(-1, 1)
 
 
 class Network(nn.Module):
@@ -49,7 +65,9 @@ class Network(nn.Module):
     def forward(self, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         """[frames, clips, bands, features] to ln xi per band."""
         dtype = torch.bfloat16 if torch.is_autocast_enabled("cpu") else torch.float32
-        local = _rectify(_across_bands(features.to(dtype), self.encode.weight / 32, self.encode.bias))
+        local = _rectify(
+            _across_bands(features.to(dtype), self.encode.weight / FEATURE_STEPS, self.encode.bias)
+        )
         local, overview = _exchange(local, torch.zeros_like(local[..., :CONTEXT]))
         mixed = torch.tanh(self.gather(overview.flatten(2) - 1))
         state = state.to(dtype)

@@ -8,7 +8,7 @@ import torch
 
 import frontend
 import synthesis
-from network import Network, quantise
+from network import Network, as_shipped
 
 
 def main() -> None:
@@ -18,9 +18,7 @@ def main() -> None:
     arguments = parser.parse_args()
     saved = torch.load(arguments.checkpoint)["network"]
     network = Network()
-    network.load_state_dict(
-        {name: torch.mul(*quantise(p)) if p.dim() > 1 else p for name, p in saved.items()}
-    )
+    network.load_state_dict({name: as_shipped(p) if p.dim() > 1 else p for name, p in saved.items()})
 
     rng = np.random.default_rng(3)
     voice, noise = synthesis.singing(rng, frontend.RATE), rng.standard_normal(frontend.RATE)

@@ -38,6 +38,14 @@ def coloured_noise(rng: Generator, length: int) -> Audio:
     return noise / noise.std()
 
 
+def rumble(rng: Generator, length: int, corner_hz: float, order: float) -> Audio:
+    """Noise that falls away above the corner, by 6 dB an octave for each order."""
+    hz = np.linspace(0, RATE / 2, length // 2 + 1, dtype=np.float32)
+    white = rng.standard_normal(2 * len(hz), dtype=np.float32).view(np.complex64)
+    noise: Audio = fft.irfft(white * (1 + (hz / corner_hz) ** 2) ** (-order / 2) * (hz > 0), length)
+    return noise / noise.std()
+
+
 def _periodic(cycle_spectrum: NDArray[np.complex128], pitch: Audio) -> Audio:
     cycle = fft.irfft(cycle_spectrum, 8192).astype(np.float32)
     wave: Audio = cycle[(np.cumsum(pitch, dtype=np.float64) * (8192 / RATE)).astype(np.int64) % 8192]

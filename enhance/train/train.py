@@ -15,7 +15,7 @@ import validation
 from batches import CLIPS, Batch, Batches, stream
 from corpus import Corpus
 from mixtures import Mixer
-from network import Network, quantise
+from network import Network, as_shipped
 from optimiser import Soap
 
 CHUNK_FRAMES = 100
@@ -33,7 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--noise", type=Path, nargs="+", required=True, help="folders of noise")
     parser.add_argument("--out", type=Path, required=True, help="folder for checkpoints and scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")
-    parser.add_argument("--steps", type=int, default=116000, help="each takes 32 s of audio")
+    parser.add_argument("--steps", type=int, default=140000, help="each takes 32 s of audio")
     parser.add_argument("--rate", type=float, default=3.5e-3, help="peak learning rate")
     parser.add_argument(
         "--terms",
@@ -53,7 +53,7 @@ def integer_weights(network: Network, enabled: bool) -> Iterator[None]:
     """Gradients taken inside see the weights as they will ship, and then move the exact ones."""
     exact = [(p, p.detach().clone()) for p in network.parameters() if enabled and p.dim() > 1]
     for parameter, value in exact:
-        parameter.data.copy_(torch.mul(*quantise(value)))
+        parameter.data.copy_(as_shipped(value))
     yield
     for parameter, value in exact:
         parameter.data.copy_(value)

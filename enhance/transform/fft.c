@@ -8,10 +8,14 @@
 
 /* A complex transform of half the size and our own split beat FFTW's real transforms. */
 struct EnhFft {
-  size_t half;
+  size_t half, planned; /* complex points: in all, and in each of FFTW's transforms */
   fftwf_plan forward, backward;
   EnhSpectrum twiddle;
+  float *turns; /* for join(), at each size from half down */
 };
+
+/* Above this, FFTW_ESTIMATE makes plans for 3 * 2^n points that are nearly twice as slow. */
+enum { MOST_POINTS_IN_THREES = 384 };
 
 /* The planner belongs to the whole process, so it is guarded as soon as we are loaded. */
 __attribute__((constructor)) static void guard_planner(void) { fftwf_make_planner_thread_safe(); }
@@ -33,6 +37,18 @@ static void destroy(void *table) {
   free(fft);
 }
 
+static void fill_turns(const EnhFft *fft) {
+  float *turns = fft->turns;
+  for (size_t points = fft->half; points > fft->planned; turns += 2 * points, points /= 2) {
+    for (size_t i = 0; i < points; i += 2) {
+      const double angle = M_PI * (double)i / (double)points;
+      turns[i] = turns[i + 1] = (float)cos(angle);
+      turns[points + i + 1] = (float)sin(angle);
+      turns[points + i] = -turns[points + i + 1];
+    }
+  }
+}
+
 static EnhStatus build(const void *key, size_t key_size, void **table, EnhError *error) {
   (void)key_size;
   const size_t size = *(const size_t *)key, twiddles = enh_padded(size / 4 + 1);
@@ -40,13 +56,14 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
   if (!fft)
     return enh_out_of_memory(error);
   fft->half = size / 2;
-  fft->twiddle.re = enh_allocate(2 * twiddles * sizeof(float));
+  fft->planned = fft->half % 3 == 0 ? enh_min(fft->half, MOST_POINTS_IN_THREES) : fft->half;
+  fft->twiddle.re = enh_allocate((2 * twiddles + 4 * (fft->half - fft->planned)) * sizeof(float));
   fftwf_complex *in = enh_allocate(size * sizeof *in);
   if (in) {
     /* Measured plans take a thousand times as long to make, and differ from run to run. */
     const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    fft->forward = fftwf_plan_dft_1d((int)fft->half, in, in + fft->half, FFTW_FORWARD, flags);
-    fft->backward = fftwf_plan_dft_1d((int)fft->half, in, in + fft->half, FFTW_BACKWARD, flags);
+    fft->forward = fftwf_plan_dft_1d((int)fft->planned, in, in + fft->half, FFTW_FORWARD, flags);
+    fft->backward = fftwf_plan_dft_1d((int)fft->planned, in, in + fft->half, FFTW_BACKWARD, flags);
     free(in);
   }
   if (!fft->twiddle.re || !fft->forward || !fft->backward) {
@@ -59,6 +76,8 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
     fft->twiddle.re[k] = (float)-sin(angle);
     fft->twiddle.im[k] = (float)-cos(angle);
   }
+  fft->turns = fft->twiddle.im + twiddles;
+  fill_turns(fft);
   *table = fft;
   return ENH_OK;
 }
@@ -68,9 +87,23 @@ const EnhFft *enh_fft_acquire(size_t size, EnhStatus *status, EnhError *error) {
   return enh_shared_acquire(&kind, &size, sizeof size, status, error);
 }
 
+/* Overwrites from. NOLINTNEXTLINE(misc-no-recursion): the size halves each time */
+static void transform(const EnhFft *fft, const EnhKernels *kernels, int sign, float *from,
+                      float *to, size_t points, const float *turns) {
+  if (points == fft->planned) {
+    fftwf_execute_dft(sign == FFTW_FORWARD ? fft->forward : fft->backward, (fftwf_complex *)from,
+                      (fftwf_complex *)to);
+    return;
+  }
+  kernels->spectrum->deal(to, from, points);
+  for (size_t start = 0; start <= points; start += points)
+    transform(fft, kernels, sign, to + start, from + start, points / 2, turns + 2 * points);
+  kernels->spectrum->join(to, from, turns, (float)sign, points);
+}
+
 void enh_fft_forward(const EnhFft *fft, const EnhKernels *kernels, float *frame, float *scratch,
                      EnhSpectrum to) {
-  fftwf_execute_dft(fft->forward, (fftwf_complex *)frame, (fftwf_complex *)scratch);
+  transform(fft, kernels, FFTW_FORWARD, frame, scratch, fft->half, fft->turns);
   enh_copy(scratch + 2 * fft->half, scratch, 2);
   kernels->spectrum->split(to, scratch, fft->twiddle, fft->half);
 }
@@ -78,5 +111,5 @@ void enh_fft_forward(const EnhFft *fft, const EnhKernels *kernels, float *frame,
 void enh_fft_inverse(const EnhFft *fft, const EnhKernels *kernels, EnhSpectrum from,
                      const float *gain, float *scratch, float *frame) {
   kernels->spectrum->merge(scratch, from, gain, fft->twiddle, fft->half);
-  fftwf_execute_dft(fft->backward, (fftwf_complex *)scratch, (fftwf_complex *)frame);
+  transform(fft, kernels, FFTW_BACKWARD, scratch, frame, fft->half, fft->turns);
 }

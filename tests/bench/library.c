@@ -83,8 +83,8 @@ static void print_row(unsigned rate, EnhSnrEstimator snr) {
 }
 
 int main(void) {
-  puts("| Rate | Path | Baseline | AVX2 | AVX-512 | FFT's share | Denormals | speexdsp "
-       "|\n|---|---|---|---|---|---|---|---|");
+  puts("| Rate | Path | SSE2 | SSE4 | AVX2 | AVX-512 | FFT's share | Denormals | speexdsp "
+       "|\n|---|---|---|---|---|---|---|---|---|");
   const unsigned rates[] = {8000, 16000, 44100, 48000, 96000};
   for (size_t i = 0; i < 2 * COUNT(rates); i++)
     print_row(rates[i / 2], i % 2 ? ENH_SNR_DECISION_DIRECTED : ENH_SNR_LEARNED);

@@ -17,7 +17,7 @@ ESTIMATORS = (
     "wbeta-sa wiener mmse-stsa lsa beta-sa we cosh wcosh gwsa robust-mmse spectral-subtraction multidim"
 )
 SAMPLE_BYTES = {"s16le": 2, "s24le": 3, "f32le": 4}
-REPEATS = 3
+REPEATS = 5
 
 
 def cpu_seconds(command: list[str], folder: Path, isa: str = "") -> float:

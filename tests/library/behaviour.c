@@ -80,8 +80,7 @@ static void first_words_are_kept(void) {
   add(in, speech, 2 * SECOND);
   add(in + 12 * SECOND, speech, 2 * SECOND);
   const float *out = run(SECOND, 14 * SECOND);
-  /* With no noise heard yet, the statistical path cannot tell speech from it. */
-  CHECK_RANGE(kept_db(out, speech, SECOND / 10), by_path(-3, -16), 1);
+  CHECK_RANGE(kept_db(out, speech, SECOND / 10), -3, 1);
   CHECK_RANGE(kept_db(out + 12 * SECOND, speech, SECOND / 10), -3, 1);
 }
 

@@ -98,6 +98,21 @@ static void damaged_and_newer_files_are_refused(void) {
   }
 }
 
+static void weights_that_could_overflow_are_refused(void) {
+  size_t size;
+  uint8_t *file = read_test_file("../../enhance/model/default.enhmodel", &size);
+  enum { ROW_HEADER = 8, FIRST_ROW_INPUTS = 24 };
+  int8_t *weights = memset(file + ENH_HEADER_SIZE + ROW_HEADER, 0, FIRST_ROW_INPUTS);
+  for (int sum = 258; sum <= 259; sum++) {
+    weights[0] = weights[1] = -127;
+    weights[2] = weights[3] = weights[5] = 127;
+    weights[4] = (int8_t)(254 - sum);
+    enh_container_seal(&(EnhFileKind){"ENHMODEL", "", 1}, file, size);
+    CHECK(is_refused(true, file, size, "impossible") == (sum > 258));
+  }
+  free(file);
+}
+
 static void settings_past_the_limits_are_refused_by_name(void) {
   static const struct {
     EnhConfig config;
@@ -141,6 +156,7 @@ int main(void) {
   RUN(a_learned_profile_loads_at_any_rate);
   RUN(a_version_1_profile_still_opens);
   RUN(damaged_and_newer_files_are_refused);
+  RUN(weights_that_could_overflow_are_refused);
   RUN(settings_past_the_limits_are_refused_by_name);
   RUN(the_speech_prior_is_fitted_to_the_level_of_the_bins);
   return check_finish();

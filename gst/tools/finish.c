@@ -27,6 +27,7 @@ static gboolean finish_tracks(Job *job, const GList *branches, Span file) {
   }
   if (trimmed)
     mp4_fit_movie(file);
+  mp4_play_first_audio(file);
   return TRUE;
 }
 
@@ -36,8 +37,7 @@ gboolean finish_file(Job *job, const Container *container, const GList *branches
     if (container->priming != PRIMING_EDIT_LIST && is_turned(link->data))
       job_note(job, "the video will play unturned: only .mp4 and .mov keep its %s",
                ((Branch *)link->data)->orientation);
-  const gboolean is_matroska =
-      strcmp(container->muxer, "matroskamux") == 0 || strcmp(container->muxer, "webmmux") == 0;
+  const gboolean is_matroska = container_is_matroska(container);
   if (!is_matroska && !priming_is_signalled(container->priming))
     return TRUE;
   const Span file = rewrite_begin(job, path);

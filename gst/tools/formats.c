@@ -67,6 +67,10 @@ const Container *container_for(Job *job, const char *path) {
   return NULL;
 }
 
+gboolean container_is_matroska(const Container *container) {
+  return strcmp(container->muxer, "matroskamux") == 0 || strcmp(container->muxer, "webmmux") == 0;
+}
+
 GstPadTemplate *muxer_template_for(GstElement *muxer, GstCaps *caps) {
   for (GList *link = gst_element_get_pad_template_list(muxer); link; link = link->next)
     if (GST_PAD_TEMPLATE_DIRECTION(link->data) == GST_PAD_SINK &&

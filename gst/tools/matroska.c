@@ -1,52 +1,6 @@
 #include "matroska.h"
 
-/* Element IDs of RFC 9559, without their length markers. */
-enum {
-  EBML = 0xA45DFA3,
-  SEGMENT = 0x8538067,
-  TRACKS = 0x654AE6B,
-  TRACK_ENTRY = 0x2E,
-  TRACK_NUMBER = 0x57,
-  CODEC_ID = 0x06,
-  CODEC_DELAY = 0x16AA,
-  ATTACHMENTS = 0x941A469,
-  TAGS = 0x254C367,
-  TAG = 0x3373,
-  SIMPLE_TAG = 0x27C8,
-  TAG_STRING = 0x487,
-};
-
-/* A variable-length integer of EBML (RFC 8794), without its length marker. */
-static guint64 take_number(Span *span) {
-  const int length = span->start < span->end ? 9 - (int)g_bit_storage(*span->start) : 1;
-  guint64 number = 0;
-  for (int i = 0; i < length && span->start < span->end; i++)
-    number = number << 8 | *span->start++;
-  return number & ((G_GUINT64_CONSTANT(1) << 7 * length) - 1);
-}
-
-static gboolean is_matroska(Span file) { return take_number(&file) == EBML; }
-
-/* The contents of the next element with this ID, which is taken off the front of the span. */
-static Span take_element(Span *span, guint64 wanted) {
-  while (span->start < span->end) {
-    const guint64 id = take_number(span), stated = take_number(span);
-    guint8 *start = span->start;
-    span->start += MIN(stated, (guint64)(span->end - start));
-    if (id == wanted)
-      return (Span){start, span->start};
-  }
-  return (Span){0};
-}
-
-static Span element_in(Span span, guint64 id) { return take_element(&span, id); }
-
-static guint64 integer_in(Span span, guint64 id) {
-  guint64 value = 0;
-  for (Span bytes = element_in(span, id); bytes.start < bytes.end; bytes.start++)
-    value = value << 8 | *bytes.start;
-  return value;
-}
+#include "ebml.h"
 
 /* matroskademux counts from the first block that it meets, and starts again when another stream
  * has an earlier one, which would move the frames between. The file's own times are right. */
@@ -72,24 +26,24 @@ static void on_stream(GstElement *parser G_GNUC_UNUSED, GstPad *pad, GHashTable 
 }
 
 void matroska_keep_times(GstElement *parser, Span file) {
-  if (!is_matroska(file))
+  if (!ebml_segment(file).start)
     return;
   GHashTable *delays = g_hash_table_new(NULL, NULL);
   g_object_set_data_full(G_OBJECT(parser), "codec-delays", delays,
                          (GDestroyNotify)g_hash_table_unref);
-  Span tracks = element_in(element_in(file, SEGMENT), TRACKS);
-  for (Span track; (track = take_element(&tracks, TRACK_ENTRY)).start;) {
-    const Span codec = element_in(track, CODEC_ID);
+  Span tracks = ebml_in(ebml_segment(file), TRACKS);
+  for (Span track; (track = ebml_take(&tracks, TRACK_ENTRY)).start;) {
+    const Span codec = ebml_in(track, CODEC_ID);
     /* The demuxer heeds the delay of Opus alone. */
     if (codec.end - codec.start < 6 || memcmp(codec.start, "A_OPUS", 6) != 0)
-      g_hash_table_insert(delays, GUINT_TO_POINTER(integer_in(track, TRACK_NUMBER)),
-                          GUINT_TO_POINTER(MIN(integer_in(track, CODEC_DELAY), GST_SECOND)));
+      g_hash_table_insert(delays, GUINT_TO_POINTER(ebml_integer_in(track, TRACK_NUMBER)),
+                          GUINT_TO_POINTER(MIN(ebml_integer_in(track, CODEC_DELAY), GST_SECOND)));
   }
   g_signal_connect(parser, "pad-added", G_CALLBACK(on_stream), delays);
 }
 
 gboolean matroska_has_attachments(Span file) {
-  return is_matroska(file) && element_in(element_in(file, SEGMENT), ATTACHMENTS).start;
+  return ebml_in(ebml_segment(file), ATTACHMENTS).start != NULL;
 }
 
 /* The plain text is shorter, and EBML allows zeros after a string. */
@@ -104,9 +58,9 @@ static void unquote(Span text) {
 }
 
 void matroska_unquote_tags(Span file) {
-  Span segment = element_in(file, SEGMENT);
-  for (Span tags; (tags = take_element(&segment, TAGS)).start;)
-    for (Span tag; (tag = take_element(&tags, TAG)).start;)
-      for (Span simple; (simple = take_element(&tag, SIMPLE_TAG)).start;)
-        unquote(element_in(simple, TAG_STRING));
+  Span segment = ebml_segment(file);
+  for (Span tags; (tags = ebml_take(&segment, TAGS)).start;)
+    for (Span tag; (tag = ebml_take(&tags, TAG)).start;)
+      for (Span simple; (simple = ebml_take(&tag, SIMPLE_TAG)).start;)
+        unquote(ebml_in(simple, TAG_STRING));
 }

@@ -1,6 +1,8 @@
 #include "metadata.h"
 
+#include "ebml.h"
 #include "matroska.h"
+#include "matroska_head.h"
 #include "mp3.h"
 #include "mp4.h"
 #include "wav.h"
@@ -10,6 +12,15 @@ Span metadata_prefix(const Container *container, Span input) {
   return container->priming == PRIMING_INFO_FRAME && size > 0
              ? (Span){input.start, input.start + size}
              : (Span){0};
+}
+
+static gboolean stays_matroska(const Container *container, Span input) {
+  return container_is_matroska(container) && ebml_segment(input).start;
+}
+
+void metadata_reserve(const Container *container, Span input, GstElement *muxer) {
+  if (stays_matroska(container, input))
+    matroska_reserve_head(muxer, input);
 }
 
 /* Returns how much of the output stays, before the tail. */
@@ -39,12 +50,13 @@ static gsize carry_chunks(Span input, Span output, GByteArray *tail) {
 
 gboolean metadata_carry(Job *job, const Container *container, Span input, const char *path) {
   if (mp4_count_tracks(input) > job->trims->len)
-    job_note(job, "a data track, such as timecode, was left out");
-  if (matroska_has_attachments(input))
-    job_note(job, "its attachments were left out");
+    job_note(job, "a data track, such as timecode or chapters, was left out");
+  const gboolean holds_attachments = strcmp(container->muxer, "matroskamux") == 0;
+  if (matroska_has_attachments(input) && !holds_attachments)
+    job_note(job, "its attachments were left out, as only .mkv and .mka hold them");
   const gboolean wav = wav_chunks(input).start && strcmp(container->muxer, "wavenc") == 0;
   const gboolean mp4 = mp4_count_tracks(input) > 0 && container->priming == PRIMING_EDIT_LIST;
-  if (!wav && !mp4)
+  if (!wav && !mp4 && !stays_matroska(container, input))
     return TRUE;
   const Span output = rewrite_begin(job, path);
   if (!output.start)
@@ -53,8 +65,10 @@ gboolean metadata_carry(Job *job, const Container *container, Span input, const 
   gsize kept = output.end - output.start;
   if (wav)
     kept = carry_chunks(input, output, tail);
-  else
+  else if (mp4)
     mp4_carry_metadata(input, output, tail);
+  else if (!matroska_carry_head(input, output, holds_attachments))
+    job_note(job, "its attachments, track flags and some tags were left out, for lack of room");
   rewrite_end(output);
   return tail->len == 0 ||
          rewrite_tail(job, path, kept, (Span){tail->data, tail->data + tail->len});

@@ -38,12 +38,21 @@ static Span movie_header(Span file) { return box_in(box_in(file, "moov"), "mvhd"
 
 guint8 *mp4_movie_duration(Span file) { return duration_of(movie_header(file), FALSE); }
 
+static guint32 kind_of(Span track) { return word_at(box_in(box_in(track, "mdia"), "hdlr"), 8); }
+
+static Span take_track(Span *movie, guint32 kind) {
+  Span track;
+  do
+    track = take_box(movie, "trak");
+  while (track.start && kind_of(track) != kind);
+  return track;
+}
+
 static Span find_track(Span file, const char *kind, guint number) {
   Span movie = box_in(file, "moov"), track;
-  while ((track = take_box(&movie, "trak")).start)
-    if (word_at(box_in(box_in(track, "mdia"), "hdlr"), 8) == GST_READ_UINT32_BE(kind) &&
-        number-- == 0)
-      break;
+  do
+    track = take_track(&movie, GST_READ_UINT32_BE(kind));
+  while (track.start && number-- > 0);
   return track;
 }
 
@@ -72,6 +81,29 @@ guint64 mp4_longest_hidden_start(Span file) {
       longest = MAX(longest, gst_util_uint64_scale_ceil(GST_READ_UINT32_BE(edit.start),
                                                         edit.movie_scale, edit.media_scale));
   return longest;
+}
+
+static guint8 *find_gapless_tag(Span tags) {
+  return tags.start ? memmem(tags.start, tags.end - tags.start, "iTunSMPB", 8) : NULL;
+}
+
+/* The tag's text has words in hexadecimal: 0, the priming, the padding and the length. */
+Gapless mp4_gapless(Span file) {
+  enum { NAME_TO_TEXT = 24, LONGEST_TEXT = 64, LONGEST_PRIMING = 16384 };
+  const Span tags = box_in(box_in(file, "moov"), "udta");
+  const guint32 rate = timescale_of(box_in(box_in(find_track(file, "soun", 0), "mdia"), "mdhd"));
+  guint8 *name = find_gapless_tag(tags);
+  if (!name || tags.end - name < NAME_TO_TEXT || rate == 0 || mp4_longest_hidden_start(file) > 0 ||
+      find_track(file, "vide", 0).start || find_track(file, "soun", 1).start)
+    return (Gapless){0};
+  g_autofree char *text = g_strndup((const char *)name + NAME_TO_TEXT,
+                                    MIN(tags.end - name - NAME_TO_TEXT, LONGEST_TEXT));
+  char *second;
+  g_ascii_strtoull(text, &second, 16);
+  const guint64 priming = g_ascii_strtoull(second, NULL, 16);
+  if (priming > LONGEST_PRIMING)
+    return (Gapless){0};
+  return (Gapless){name, gst_util_uint64_scale_ceil(priming, GST_SECOND, rate)};
 }
 
 /* The muxer ends every track's list with one entry for all its media. */
@@ -123,6 +155,26 @@ gboolean mp4_set_orientation(Span file, guint track, const char *orientation) {
   return TRUE;
 }
 
+enum { TRACK_ENABLED = 1, TRACK_FLAGS_AT = 3 };
+
+/* A track's alternate group, or NULL. Of the tracks in one group, a player takes one. */
+static guint8 *group_of(Span header) {
+  const gssize offset = is_wide(header) ? 46 : 34;
+  return header.end - header.start >= offset + 2 ? header.start + offset : NULL;
+}
+
+void mp4_play_first_audio(Span file) {
+  Span movie = box_in(file, "moov"), track;
+  for (guint i = 0; (track = take_track(&movie, GST_READ_UINT32_BE("soun"))).start; i++) {
+    const Span header = box_in(track, "tkhd");
+    if (!group_of(header))
+      continue;
+    GST_WRITE_UINT16_BE(group_of(header), 1);
+    if (i > 0)
+      header.start[TRACK_FLAGS_AT] &= ~TRACK_ENABLED;
+  }
+}
+
 guint mp4_count_tracks(Span file) {
   guint count = 0;
   for (Span movie = box_in(file, "moov"); take_box(&movie, "trak").start;)
@@ -130,12 +182,43 @@ guint mp4_count_tracks(Span file) {
   return count;
 }
 
+static void retire(Span box) { GST_WRITE_UINT32_BE(box.start - 4, GST_READ_UINT32_BE("free")); }
+
 static void append_boxes(GByteArray *to, Span parent, const char *type) {
   for (Span box; (box = take_box(&parent, type)).start;) {
     const guint32 size = GUINT32_TO_BE(box.end - box.start + 8);
     g_byte_array_append(g_byte_array_append(to, (const guint8 *)&size, 4), (const guint8 *)type, 4);
     g_byte_array_append(to, box.start, box.end - box.start);
   }
+}
+
+/* The input's track for one of ours. Tracks of a kind keep their order, so it is known unless some
+ * were left out. */
+static Span source_of(Span track, Span ours, Span theirs) {
+  for (Span source = {0};;) {
+    const Span our = take_track(&ours, kind_of(track)), their = take_track(&theirs, kind_of(track));
+    if (!our.start || !their.start)
+      return our.start || their.start ? (Span){0} : source;
+    if (our.start == track.start)
+      source = their;
+  }
+}
+
+/* With the source's name and roles, and its say in whether the track plays unasked. */
+static void append_track(GByteArray *to, Span track, Span source) {
+  const Span ours = box_in(track, "tkhd"), theirs = box_in(source, "tkhd");
+  if (group_of(ours) && group_of(theirs)) {
+    ours.start[TRACK_FLAGS_AT] = theirs.start[TRACK_FLAGS_AT];
+    memcpy(group_of(ours), group_of(theirs), 2);
+  }
+  const Span our_details = box_in(track, "udta");
+  if (our_details.start && box_in(source, "udta").start)
+    retire(our_details);
+  const guint start = to->len;
+  g_byte_array_append(to, (const guint8 *)"sizetrak", 8);
+  g_byte_array_append(to, track.start, track.end - track.start);
+  append_boxes(to, source, "udta");
+  GST_WRITE_UINT32_BE(to->data + start, to->len - start);
 }
 
 void mp4_carry_metadata(Span input, Span output, GByteArray *tail) {
@@ -147,14 +230,15 @@ void mp4_carry_metadata(Span input, Span output, GByteArray *tail) {
                       word_at(their_header, is_wide(their_header) ? 8 : 4));
   g_byte_array_append(tail, (const guint8 *)"sizemoov", 8);
   append_boxes(tail, ours, "mvhd");
-  append_boxes(tail, ours, "trak");
+  for (Span rest = ours, track; (track = take_box(&rest, "trak")).start;)
+    append_track(tail, track, source_of(track, ours, theirs));
   const guint tags_at = tail->len;
   append_boxes(tail, theirs, "udta");
   append_boxes(tail, theirs, "meta");
   GST_WRITE_UINT32_BE(tail->data, tail->len);
-  /* This tag gives the delay of the input's encoder. */
-  guint8 *delay = memmem(tail->data + tags_at, tail->len - tags_at, "iTunSMPB", 8);
+  /* That tag was about the input's encoder. */
+  guint8 *delay = find_gapless_tag((Span){tail->data + tags_at, tail->data + tail->len});
   if (delay)
     *delay = '_';
-  GST_WRITE_UINT32_BE(ours.start - 4, GST_READ_UINT32_BE("free"));
+  retire(ours);
 }

@@ -3,7 +3,6 @@
 #include <gst/base/gsttypefindhelper.h>
 #include <gst/pbutils/pbutils.h>
 
-#include "matroska.h"
 #include "repair.h"
 
 GstElement *make_element(Job *job, const char *factory) {
@@ -162,8 +161,7 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
   g_object_set(source, "location", job->input, NULL);
   gst_bin_add_many(GST_BIN(pipeline->bin), source, pipeline->parser, NULL);
   gst_element_link(source, pipeline->parser);
-  repair_headers(job, source->srcpads->data, job->bytes);
-  matroska_keep_times(pipeline->parser, job->bytes);
+  repair_headers(job, source->srcpads->data, pipeline->parser, job->bytes);
   g_signal_connect_swapped(pipeline->parser, "pad-added", on_stream, data);
   if (direct) {
     gst_pad_add_probe(pipeline->parser->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,

@@ -1,5 +1,6 @@
 #include "repair.h"
 
+#include "matroska.h"
 #include "mp3.h"
 #include "mp4.h"
 #include "wav.h"
@@ -62,8 +63,38 @@ static void repair_mp4(GstPad *pad, Span file) {
     add_patch(pad, duration - file.start, MIN(GST_READ_UINT32_BE(duration) + hidden, G_MAXUINT32));
 }
 
-void repair_headers(Job *job, GstPad *pad, Span file) {
+static GstPadProbeReturn skip_priming(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                      gpointer priming) {
+  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_SEGMENT) {
+    GstSegment segment;
+    gst_event_copy_segment(probe->data, &segment);
+    segment.start += *(const GstClockTime *)priming;
+    segment.stop = GST_CLOCK_TIME_NONE;
+    gst_event_unref(probe->data);
+    probe->data = gst_event_new_segment(&segment);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+static void on_gapless_stream(GstElement *parser G_GNUC_UNUSED, GstPad *pad, gpointer priming) {
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, skip_priming, priming, NULL);
+}
+
+/* Only some versions of qtdemux heed this tag, so it is hidden from all. */
+static void repair_gapless(GstPad *pad, GstElement *parser, Span file) {
+  const Gapless gapless = mp4_gapless(file);
+  if (!gapless.name)
+    return;
+  add_patch(pad, gapless.name - file.start, GST_READ_UINT32_BE("used"));
+  gpointer priming = g_memdup2(&gapless.priming, sizeof gapless.priming);
+  g_object_set_data_full(G_OBJECT(parser), "priming", priming, g_free);
+  g_signal_connect(parser, "pad-added", G_CALLBACK(on_gapless_stream), priming);
+}
+
+void repair_headers(Job *job, GstPad *pad, GstElement *parser, Span file) {
   repair_wav(job, pad, file);
   repair_mp3(pad, file.start, file.end - file.start);
   repair_mp4(pad, file);
+  repair_gapless(pad, parser, file);
+  matroska_keep_times(parser, file);
 }

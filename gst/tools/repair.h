@@ -3,5 +3,5 @@
 
 #include "rewrite.h"
 
-/* The pad is the one that reads the file. */
-void repair_headers(Job *job, GstPad *pad, Span file);
+/* The pad is the one that reads the file. Call this before anything else listens to the parser. */
+void repair_headers(Job *job, GstPad *pad, GstElement *parser, Span file);

@@ -1,6 +1,7 @@
 /* The WAV, MP3, MP4 and Matroska headers that the command reads for itself. */
 #include "fuzz.h"
 #include "matroska.h"
+#include "matroska_head.h"
 #include "mp4.h"
 #include "repair.h"
 
@@ -14,13 +15,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   const Span file = {(guint8 *)data, (guint8 *)data + size};
   Job job;
   job_init(&job, NULL, "in", "out");
-  repair_headers(&job, pad, file);
-  matroska_keep_times(parser, file);
+  repair_headers(&job, pad, parser, file);
   matroska_has_attachments(file);
   g_autofree guint8 *copy = g_memdup2(data, size);
   g_autoptr(GByteArray) tail = g_byte_array_new();
-  if (copy)
+  if (copy) {
     mp4_carry_metadata(file, (Span){copy, copy + size}, tail);
+    matroska_carry_head(file, (Span){memcpy(copy, data, size), copy + size}, TRUE);
+  }
   job_clear(&job);
   return 0;
 }

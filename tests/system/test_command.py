@@ -94,6 +94,29 @@ def test_the_same_kind_of_file_keeps_all_its_metadata(noisy, tmp_path, extension
     assert lag(decode(output), decode(source)) == 0
 
 
+def test_the_encoder_delay_in_an_apple_tag_is_heeded(noisy, tmp_path):
+    """FFmpeg cannot write the tag, so it takes the place of a comment of the same size."""
+
+    def box(name, contents):
+        return struct.pack(">I", 8 + len(contents)) + name + contents
+
+    def data(text):
+        return box(b"data", struct.pack(">II", 1, 0) + text)
+
+    names = box(b"mean", b"\0\0\0\0com.apple.iTunes") + box(b"name", b"\0\0\0\0iTunSMPB")
+    text = b" 00000000 00000400 00000200 000000000000FA00"
+    comment = "x" * len(names + text)
+    source = tmp_path / "in.m4a"
+    ffmpeg("-i", noisy, "-use_editlist", 0, "-metadata", f"comment={comment}", source)
+    tagged = source.read_bytes().replace(
+        box(b"\xa9cmt", data(comment.encode())), box(b"----", names + data(text))
+    )
+    source.write_bytes(tagged)
+    for output in ("out.wav", "out.m4a"):
+        clean(source, tmp_path / output)
+        assert lag(decode(tmp_path / output), decode(noisy)) == 0
+
+
 def test_wave64_is_read(noisy, tmp_path):
     ffmpeg("-i", noisy, tmp_path / "in.w64")
     clean(tmp_path / "in.w64", tmp_path / "out.wav")

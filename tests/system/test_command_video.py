@@ -100,7 +100,56 @@ def test_what_cannot_be_copied_is_announced(video, tmp_path):
     ffmpeg(
         "-i", video, "-c", "copy", "-attach", video, "-metadata:s:t", "mimetype=font/ttf", tmp_path / "in.mkv"
     )
-    assert b"attachments" in clean(tmp_path / "in.mkv", tmp_path / "out.mkv").stderr
+    assert b"attachments" in clean(tmp_path / "in.mkv", tmp_path / "out.mp4").stderr
+
+
+@pytest.fixture
+def film(video, noisy, tmp_path):
+    """Two audio tracks, of which the second plays; forced and optional subtitles; a font."""
+    path, text, tags = tmp_path / "film.mkv", tmp_path / "text.srt", tmp_path / "tags"
+    text.write_text("1\n00:00:00,500 --> 00:00:01,500\nHello\n")
+    tags.write_text(";FFMETADATA1\ntitle=Été\nREEL=a b\n[CHAPTER]\nTIMEBASE=1/1\nSTART=0\nEND=2\ntitle=One\n")
+    options = (
+        "-map 0 -map 1 -map 2 -map 2 -map_metadata 3 -c copy -metadata:s:t mimetype=font/ttf"
+        " -disposition:a:0 0 -disposition:a:1 default+comment -disposition:s:0 forced -disposition:s:1 0"
+        " -metadata:s:a:0 language=deu -metadata:s:a:1 title=Notes -metadata:s:a:1 MICROPHONE=left"
+    )
+    ffmpeg("-i", video, "-i", noisy, "-i", text, "-i", tags, "-attach", noisy, *options.split(), path)
+    return path
+
+
+def description(path, *options):
+    found = probe(path, "-show_chapters", "-show_data_hash", "crc32", *options)
+    streams = [
+        (
+            stream["disposition"],
+            stream["tags"],
+            stream["codec_type"] == "attachment" and stream["extradata_hash"],
+        )
+        for stream in found["streams"]
+    ]
+    return found["format"]["tags"], found["chapters"], streams
+
+
+def test_matroska_keeps_flags_tags_chapters_and_attachments(film, tmp_path):
+    clean(film, tmp_path / "out.mkv")
+    assert description(tmp_path / "out.mkv") == description(film)
+    assert pictures(tmp_path / "out.mkv") == pictures(film)
+    clean(film, tmp_path / "out.mka")
+    assert description(tmp_path / "out.mka", "-select_streams", "a") == description(
+        film, "-select_streams", "a"
+    )
+
+
+def test_mp4_plays_one_audio_track(film, tmp_path):
+    def playing(path):
+        return [stream["disposition"]["default"] for stream in probe(path, "-select_streams", "a")["streams"]]
+
+    ffmpeg("-i", film, "-map", "0:v", "-map", "0:a", "-c:v", "copy", tmp_path / "in.mp4")
+    clean(tmp_path / "in.mp4", tmp_path / "out.mp4")
+    assert playing(tmp_path / "out.mp4") == [0, 1]
+    clean(film, tmp_path / "out.m4a")
+    assert sum(playing(tmp_path / "out.m4a")) == 1
 
 
 def test_avi_refuses_streams_that_start_apart(video, tmp_path):

@@ -56,7 +56,7 @@ INLINE void banded(float *to, const EnhBanded *matrix, const float *from, size_t
 }
 
 static void add_phase(EnhPhaseProducts products, const EnhBands *bands, const float *re,
-                      const float *im, float *earlier, float share) {
+                      const float *im, float *earlier, float share, bool first) {
   for (size_t k = 0; k < ENH_PHASE_BINS; k += LANES) {
     const vcomplex now = {load(re + k), load(im + k)};
     const vcomplex others[2] = {{load(re + k + 1), -load(im + k + 1)},
@@ -68,10 +68,9 @@ static void add_phase(EnhPhaseProducts products, const EnhBands *bands, const fl
     for (int i = 0; i < 2; i++) {
       const vf z_re = share * (sides[i].re * others[i].re + sides[i].im * others[i].im);
       const vf z_im = share * (sides[i].im * others[i].re - sides[i].re * others[i].im);
-      store(products[2 * i] + k,
-            load(products[2 * i] + k) + z_re * turns[i].re - z_im * turns[i].im);
-      store(products[2 * i + 1] + k,
-            load(products[2 * i + 1] + k) + z_re * turns[i].im + z_im * turns[i].re);
+      float *sum_re = products[2 * i] + k, *sum_im = products[2 * i + 1] + k;
+      store(sum_re, (first ? splat(0) : load(sum_re)) + z_re * turns[i].re - z_im * turns[i].im);
+      store(sum_im, (first ? splat(0) : load(sum_im)) + z_re * turns[i].im + z_im * turns[i].re);
     }
     store(earlier + k, now.re);
     store(earlier + ENH_PHASE_BINS + k, now.im);
@@ -198,9 +197,9 @@ INLINE void encode(Plane *local, const EnhModel *model, const Plane *features) {
 }
 
 /* Adds each band's detail to what the core made of it. */
-INLINE void decode(float *to, const EnhModel *model, const Plane *local) {
+INLINE void decode(float *to, const EnhModel *model, const Plane *local, int bands) {
   for (int first = 0; first < ENH_CHANNELS; first += 4) {
-    for (int b = 0; b < ENH_BANDS; b += SPAN * LANES) {
+    for (int b = 0; b < bands; b += SPAN * LANES) {
       vf channels[SPAN][4];
       convolve(channels, &model->decode, local, ENH_CHANNELS / 4, b, first);
       UNROLL
@@ -307,8 +306,8 @@ static void infer(float *wiener, const EnhModel *model, const EnhBands *bands,
     store_int(local[0].bands + b, pack(channels, ENH_RECTIFIED_STEPS, 0));
   }
 
-  decode(context[0], model, local);
-  for (int b = 0; b < ENH_BANDS; b += LANES)
+  decode(context[0], model, local, bands->refined);
+  for (int b = 0; b < bands->refined; b += LANES)
     store(wiener + b, sigmoid(clamp(3 * load(context[0] + b), -30, 11)));
 }
 

@@ -54,7 +54,8 @@ typedef struct {
 /* How one transform's bins map to the model's bands. */
 typedef struct {
   EnhBanded to_bands, to_bins;
-  size_t bins;                                                  /* covered by the bands, padded */
+  size_t bins; /* covered by the bands, padded */
+  int refined; /* the bands worth an answer; the last speaks for any bins above it */
   float advance_re[ENH_PHASE_BINS], advance_im[ENH_PHASE_BINS]; /* undoes 10 ms of rotation */
   float centre_re, centre_im; /* corrects the group delay for the transform's length */
 } EnhBands;
@@ -70,10 +71,11 @@ typedef struct {
 typedef float EnhPhaseProducts[4][ENH_PHASE_BINS];
 
 typedef struct {
-  /* Adds one channel's share. earlier is its re and then its im of 10 ms ago, and is updated. */
+  /* Adds one channel's share, to nothing if it is the first. earlier is its re and then its im of
+   * 10 ms ago, and is updated. */
   void (*add_phase)(EnhPhaseProducts products, const EnhBands *bands, const float *re,
-                    const float *im, float *earlier, float share);
-  /* Gives xi / (1 + xi) for each band. */
+                    const float *im, float *earlier, float share, bool first);
+  /* Gives xi / (1 + xi) for each refined band. */
   void (*infer)(float *wiener, const EnhModel *model, const EnhBands *bands, EnhNetworkState *state,
                 const float *power, EnhPhaseProducts products);
   /* Sets xi and gamma of the covered bins; above them, holds xi under the ceiling. */

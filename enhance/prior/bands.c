@@ -13,7 +13,7 @@
 enum { LINEAR_BANDS = 40 };
 /* How long before its end the analysis window has its centre of energy. */
 #define WINDOW_CENTRE_SECONDS 0.0136
-enum { MOST_BINS = 384 };
+enum { MOST_BINS = 384, TELEPHONE_RATE = 8000 };
 
 /* Where a frequency lies on the scale of band numbers, linear between the bands' centres. */
 static double band_position(double hz) {
@@ -29,6 +29,7 @@ typedef struct {
   double position[MOST_BINS];
   size_t bins; /* that exist and lie in the model's range */
   double width[ENH_BANDS];
+  size_t refined;
 } Triangles;
 
 static double triangle(const Triangles *t, size_t bin, size_t band) {
@@ -41,7 +42,9 @@ static double band_from_bin(const Triangles *t, size_t band, size_t bin) {
 }
 
 static double bin_from_band(const Triangles *t, size_t bin, size_t band) {
-  return band < ENH_BANDS ? triangle(t, bin, band) : 0;
+  if (t->position[bin] >= (double)t->refined - 1)
+    return band == t->refined - 1;
+  return triangle(t, bin, band);
 }
 
 typedef double Weight(const Triangles *t, size_t output, size_t input);
@@ -90,6 +93,7 @@ static EnhBanded pack(EnhArena *arena, const Triangles *t, Weight *weight, size_
 static void lay_out(EnhBands *bands, EnhArena *arena, const Triangles *t, size_t covered) {
   enh_take(arena, sizeof *bands);
   bands->bins = covered;
+  bands->refined = (int)t->refined;
   bands->to_bands = pack(arena, t, band_from_bin, ENH_BANDS, t->bins);
   bands->to_bins = pack(arena, t, bin_from_band, covered, ENH_BANDS);
 }
@@ -100,6 +104,7 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
   const double bin_hz = enh_bin_hz(framing);
   const size_t covered = enh_bins_up_to(framing, MODEL_TOP_HZ);
   Triangles t = {.bins = enh_min((size_t)(MODEL_TOP_HZ / bin_hz) + 1, framing->bins)};
+  t.refined = framing->rate <= TELEPHONE_RATE ? ENH_LEVEL_BANDS : ENH_BANDS;
   for (size_t k = 0; k < MOST_BINS; k++)
     t.position[k] = fmin(band_position((double)k * bin_hz), ENH_BANDS - 1);
   /* Bins past half the rate count as silent, as they did in training. */

@@ -49,11 +49,11 @@ static void ask_network(const EnhFrame *frame) {
   const size_t turn = memory->turn;
   memory->turn = frame->framing->frame > 2 * frame->framing->hop && turn == 0;
 
-  _Alignas(ENH_ALIGNMENT) EnhPhaseProducts products = {0};
+  _Alignas(ENH_ALIGNMENT) EnhPhaseProducts products;
   for (size_t c = 0; c < frame->channel_count; c++)
     network->add_phase(products, plan->bands, frame->spectra[c].re, frame->spectra[c].im,
                        frame->earlier_bins + c * ENH_EARLIER_BINS + turn * 2 * ENH_PHASE_BINS,
-                       1 / (float)frame->channel_count);
+                       1 / (float)frame->channel_count, c == 0);
   _Alignas(ENH_ALIGNMENT) float wiener[ENH_BANDS + ENH_BAND_RUN_MULTIPLE] = {0};
   network->infer(wiener, frame->model, plan->bands, &memory->network[turn], frame->bins->power,
                  products);

@@ -46,6 +46,26 @@ static double microseconds(const Run *run, void (*step)(const Run *, const void 
   return percentile(times, REPEATS, 0);
 }
 
+/* Asking for a set that this CPU lacks gives the one before it again. */
+static bool cpu_has(EnhIsa isa) {
+  return isa == ENH_ISA_BASELINE || enh_select_kernels(isa) != enh_select_kernels(isa - 1);
+}
+
+static void print_header(void) {
+  int columns = 5;
+  printf("| Rate | Path |");
+  FOR_EACH_ISA (isa) {
+    if (!cpu_has(isa))
+      continue;
+    printf(" %s |", enh_select_kernels(isa)->name);
+    columns++;
+  }
+  puts(" FFT's share | Denormals | speexdsp |");
+  while (columns-- > 0)
+    printf("|---");
+  puts("|");
+}
+
 static void print_row(unsigned rate, EnhSnrEstimator snr) {
   const size_t block = rate / 100, samples = BLOCKS * block;
   float *speech = noisy_syllables(samples, rate, 1), *faint = calloc(samples, sizeof *faint);
@@ -63,6 +83,8 @@ static void print_row(unsigned rate, EnhSnrEstimator snr) {
   Run run = {.audio = (char *)speech, .block = block, .block_bytes = block * sizeof(float)};
   double best = 0;
   FOR_EACH_ISA (isa) {
+    if (!cpu_has(isa))
+      continue;
     enh_destroy(run.enh);
     config.max_isa = isa;
     run.enh = must_create(&config, &params, 30);
@@ -83,8 +105,7 @@ static void print_row(unsigned rate, EnhSnrEstimator snr) {
 }
 
 int main(void) {
-  puts("| Rate | Path | SSE2 | SSE4 | AVX2 | AVX-512 | FFT's share | Denormals | speexdsp "
-       "|\n|---|---|---|---|---|---|---|---|---|");
+  print_header();
   const unsigned rates[] = {8000, 16000, 44100, 48000, 96000};
   for (size_t i = 0; i < 2 * COUNT(rates); i++)
     print_row(rates[i / 2], i % 2 ? ENH_SNR_DECISION_DIRECTED : ENH_SNR_LEARNED);

@@ -16,8 +16,21 @@ STATISTICAL = "snr-estimator=decision-directed max-attenuation=15"
 ESTIMATORS = (
     "wbeta-sa wiener mmse-stsa lsa beta-sa we cosh wcosh gwsa robust-mmse spectral-subtraction multidim"
 )
+ADDED_TIME = "µs per 10 ms; times faster than webrtcdsp"
 SAMPLE_BYTES = {"s16le": 2, "s24le": 3, "f32le": 4}
 REPEATS = 5
+# Columns for the CPU's best kernels and, where those are wider, for what most users have.
+ISAS = ("", "avx2") if "avx512_vnni" in Path("/proc/cpuinfo").read_text() else ("",)
+HELD = ["held to AVX2"] * (len(ISAS) - 1)
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_header(*titles: str) -> None:
+    print_row(*titles)
+    print("|---" * len(titles) + "|")
 
 
 def cpu_seconds(command: list[str], folder: Path, isa: str = "") -> float:
@@ -66,24 +79,12 @@ class Bench:
         return cpu_seconds(f"gst-launch-1.0 -q {source} ! {element} ! fakesink".split(), self.folder, isa)
 
     def headline(self) -> None:
-        print(
-            "| 600 s, whole gst-launch | webrtcdsp | Statistical | held to AVX2 | Default | held to AVX2 |\n"
-            + "|---" * 6
-            + "|"
-        )
+        print_header("600 s, whole gst-launch", "webrtcdsp", "Statistical", *HELD, "Default", *HELD)
         for rate in (16000, 48000):
             source = f"filesrc location={self.file(600, rate)} ! wavparse"
             peer = self.launch(source, WEBRTCDSP)
-            ours = [
-                self.launch(source, f"speechenhance {p}", isa)
-                for p in (STATISTICAL, "")
-                for isa in ("", "avx2")
-            ]
-            print(
-                f"| {rate // 1000} kHz | {peer:.3f} s | "
-                + " | ".join(f"{t:.3f} s, {peer / t:.1f}x" for t in ours)
-                + " |"
-            )
+            ours = [self.launch(source, f"speechenhance {p}", isa) for p in (STATISTICAL, "") for isa in ISAS]
+            print_row(f"{rate // 1000} kHz", f"{peer:.3f} s", *(f"{t:.3f} s, {peer / t:.1f}x" for t in ours))
 
     def added(
         self,
@@ -116,16 +117,13 @@ class Bench:
         settings += [
             f"@preset={name}" for name in ("voip", "low-latency", "broadcast", "music", "speech-recognition")
         ]
-        print("| µs per 10 ms; times faster than webrtcdsp | 16 kHz | 48 kHz |\n|---|---|---|")
+        print_header(ADDED_TIME, "16 kHz", "48 kHz")
         for setting in settings:
             times = [
                 (self.added(f"speechenhance {setting}", r), self.added(WEBRTCDSP, r)) for r in (16000, 48000)
             ]
             name = setting.replace(STATISTICAL, "statistical,") or "default"
-            print(
-                f"| {name} | " + " | ".join(f"{ours:.2f}; {peer / ours:.1f}x" for ours, peer in times) + " |",
-                flush=True,
-            )
+            print_row(name, *(f"{ours:.2f}; {peer / ours:.1f}x" for ours, peer in times))
 
     def formats(self) -> None:
         cases: list[tuple[int, int, str, float]] = [
@@ -136,11 +134,7 @@ class Bench:
         cases += [
             (rate, 1, "s16le", buffer_ms) for rate in (8000, 16000, 48000) for buffer_ms in (2.5, 10, 1000)
         ]
-        print(
-            "| µs per 10 ms; times faster than webrtcdsp | webrtcdsp | Statistical | Default | held to AVX2 |\n"
-            + "|---" * 5
-            + "|"
-        )
+        print_header(ADDED_TIME, "webrtcdsp", "Statistical", "Default", *HELD)
         for case in cases:
             rate, channels, sample_format, buffer_ms = case
             peer = (
@@ -150,21 +144,21 @@ class Bench:
             )
             ours = [
                 self.added(f"speechenhance {p}", *case, isa)
-                for p, isa in ((STATISTICAL, ""), ("", ""), ("", "avx2"))
+                for p, isa in ((STATISTICAL, ""), *(("", isa) for isa in ISAS))
             ]
             cells = [f"{peer:.1f}" if peer else ""] + [
                 f"{t:.2f}; {peer / t:.1f}x" if peer else f"{t:.2f}" for t in ours
             ]
-            print(
-                f"| {rate / 1000:g} kHz, {channels} ch, {sample_format[:3].upper()}, {buffer_ms:g} ms | {' | '.join(cells)} |",
-                flush=True,
+            print_row(
+                f"{rate / 1000:g} kHz, {channels} ch, {sample_format[:3].upper()}, {buffer_ms:g} ms", *cells
             )
 
     def lengths(self) -> None:
-        print(
-            "| CPU seconds, 48 kHz S16 WAV | Element, over identity | Command, whole | Command, over identity |\n"
-            + "|---" * 4
-            + "|"
+        print_header(
+            "CPU seconds, 48 kHz S16 WAV",
+            "Element, over identity",
+            "Command, whole",
+            "Command, over identity",
         )
         for seconds in (1, 3600):
             name = self.file(seconds, 48000)
@@ -177,12 +171,11 @@ class Bench:
                 f"gst-launch-1.0 -q {source} ! identity ! wavenc ! filesink location=out.wav".split(),
                 self.folder,
             )
-            print(f"| {seconds} s | {element:.3f} | {command:.3f} | {command - copy:.3f} |")
+            print_row(f"{seconds} s", f"{element:.3f}", f"{command:.3f}", f"{command - copy:.3f}")
         source = f"filesrc location={self.file(600, 48000, kind='raw')} blocksize={600 * 48000 * 2}"
         source += " ! audio/x-raw,format=S16LE,layout=interleaved,rate=48000,channels=1"
-        print(
-            f"| 600 s in one buffer | {self.launch(source, 'speechenhance') - self.launch(source, 'identity'):.3f} | | |"
-        )
+        element = self.launch(source, "speechenhance") - self.launch(source, "identity")
+        print_row("600 s in one buffer", f"{element:.3f}", "", "")
 
     def library(self) -> None:
         subprocess.run([BUILD / "tests/bench-library"], check=True)

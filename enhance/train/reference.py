@@ -7,18 +7,16 @@ import numpy as np
 import torch
 
 import frontend
+import model_file
 import synthesis
-from network import Network, as_shipped
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("checkpoint", type=Path)
+    parser.add_argument("model", type=Path, help="enhance/model/default.enhmodel")
     parser.add_argument("vector", type=Path, help="tests/data/network.bin")
     arguments = parser.parse_args()
-    saved = torch.load(arguments.checkpoint)["network"]
-    network = Network()
-    network.load_state_dict({name: as_shipped(p) if p.dim() > 1 else p for name, p in saved.items()})
+    network = model_file.read(arguments.model)
 
     rng = np.random.default_rng(3)
     voice, noise = synthesis.singing(rng, frontend.RATE), rng.standard_normal(frontend.RATE)

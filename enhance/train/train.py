@@ -11,6 +11,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 import loss
+import model_file
 import validation
 from batches import CLIPS, Batch, Batches, stream
 from corpus import Corpus
@@ -33,6 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--noise", type=Path, nargs="+", required=True, help="folders of noise")
     parser.add_argument("--out", type=Path, required=True, help="folder for checkpoints and scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")
+    parser.add_argument("--start", type=Path, help="model file to adapt; random weights if not given")
     parser.add_argument("--steps", type=int, default=140000, help="each takes 32 s of audio")
     parser.add_argument("--rate", type=float, default=3.5e-3, help="peak learning rate")
     parser.add_argument(
@@ -44,6 +46,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--reuse", type=int, default=3, help="mean number of times each mixture is used")
     parser.add_argument("--every", type=int, default=10000, help="steps between scored checkpoints")
+    parser.add_argument(
+        "--bfloat16", action="store_true", help="faster only on a CPU with instructions for it"
+    )
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()
 
@@ -89,7 +94,7 @@ def main() -> None:
         for held in (False, True)
     )
 
-    network = Network()
+    network = model_file.read(arguments.start) if arguments.start else Network()
     optimiser = Soap(network.parameters(), weight_decay=0.03)
     latest, done = arguments.out / "latest.pt", 0
     if latest.exists():
@@ -110,7 +115,7 @@ def main() -> None:
             states[lane] *= torch.rand(CLIPS, 1) < CARRIED_STATE_SHARE
         remaining = 1 - step / arguments.steps
         with integer_weights(network, remaining < 0.1):
-            with torch.autocast("cpu", torch.bfloat16):
+            with torch.autocast("cpu", torch.bfloat16, enabled=arguments.bfloat16):
                 log_xi, state = network(features, states[lane])
             terms = terms_of(log_xi, target.float())
             (terms @ torch.tensor(arguments.terms).float()).backward()

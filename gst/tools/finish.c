@@ -31,21 +31,31 @@ static gboolean finish_tracks(Job *job, const GList *branches, Span file) {
   return TRUE;
 }
 
+/* The choice of RF64 rests on the input's duration, which may have been unknown or wrong. */
+static gboolean check_wav_size(Job *job, Span file) {
+  return (guint64)(file.end - file.start) <= G_MAXUINT32 || memcmp(file.start, "RF64", 4) == 0 ||
+         job_fail(job, "it came to more than a plain WAV file holds; try .rf64 or .flac");
+}
+
 gboolean finish_file(Job *job, const Container *container, const GList *branches,
                      const char *path) {
   for (const GList *link = branches; link; link = link->next)
     if (container->priming != PRIMING_EDIT_LIST && is_turned(link->data))
       job_note(job, "the video will play unturned: only .mp4 and .mov keep its %s",
                ((Branch *)link->data)->orientation);
-  const gboolean is_matroska = container_is_matroska(container);
-  if (!is_matroska && !priming_is_signalled(container->priming))
+  if (!container_is_matroska(container) && !container_is_wav(container) &&
+      !priming_is_signalled(container->priming))
     return TRUE;
   const Span file = rewrite_begin(job, path);
   if (!file.start)
     return FALSE;
-  if (is_matroska)
+  gboolean done = TRUE;
+  if (container_is_matroska(container))
     matroska_unquote_tags(file);
-  const gboolean done = is_matroska || finish_tracks(job, branches, file);
+  else if (container_is_wav(container))
+    done = check_wav_size(job, file);
+  else
+    done = finish_tracks(job, branches, file);
   rewrite_end(file);
   return done;
 }

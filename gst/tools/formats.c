@@ -67,6 +67,10 @@ const Container *container_for(Job *job, const char *path) {
   return NULL;
 }
 
+gboolean container_is_wav(const Container *container) {
+  return strcmp(container->muxer, "wavenc") == 0;
+}
+
 gboolean container_is_matroska(const Container *container) {
   return strcmp(container->muxer, "matroskamux") == 0 || strcmp(container->muxer, "webmmux") == 0;
 }

@@ -21,6 +21,7 @@ typedef struct {
 } Container;
 
 const Container *container_for(Job *job, const char *path);
+gboolean container_is_wav(const Container *container);
 gboolean container_is_matroska(const Container *container);
 
 typedef struct {

@@ -23,28 +23,37 @@ void metadata_reserve(const Container *container, Span input, GstElement *muxer)
     matroska_reserve_head(muxer, input);
 }
 
-/* Returns how much of the output stays, before the tail. */
-static gsize carry_chunks(Span input, Span output, GByteArray *tail) {
+/* A chunk starts at an even place in the file. */
+static void pad_tail(GByteArray *tail, gsize kept) {
+  g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
+}
+
+static void append_chunks(GByteArray *tail, gsize kept, Span chunks) {
   /* Those that describe the samples, or only fill space. */
-  static const char *const stale[] = {"fmt ", "data", "fact", "PEAK", "levl",
-                                      "MD5 ", "JUNK", "PAD ", NULL};
-  Span ours = wav_chunks(output), theirs = wav_chunks(input);
-  const Span data = wav_take_data(&ours);
-  /* Readers take a length of 0 as unknown, and would play what follows as samples. */
-  if (data.end - data.start <= WAV_CHUNK_HEADER)
-    return output.end - output.start;
-  const gsize kept = data.end - output.start;
-  for (Span chunk; (chunk = wav_take_chunk(&theirs)).start;) {
+  static const char *const stale[] = {"fmt ", "ds64", "data", "fact", "PEAK",
+                                      "levl", "MD5 ", "JUNK", "PAD ", NULL};
+  for (Span chunk; (chunk = wav_take_chunk(&chunks)).start;) {
     g_autofree char *name = g_strndup((const char *)chunk.start, 4);
     if (g_strv_contains(stale, name))
       continue;
-    g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
+    pad_tail(tail, kept);
     g_byte_array_append(tail, chunk.start, chunk.end - chunk.start);
   }
+}
+
+/* Returns how much of the output stays, before the tail. */
+static gsize carry_chunks(const Wav *theirs, Span output, GByteArray *tail) {
+  Wav ours;
+  /* Readers take a length of 0 as unknown, and would play what follows as samples. */
+  if (!wav_parse(output, &ours) || ours.samples.start == ours.samples.end)
+    return output.end - output.start;
+  const gsize kept = ours.samples.end - output.start;
+  append_chunks(tail, kept, theirs->before);
+  append_chunks(tail, kept, theirs->after);
   if (tail->len == 0)
     return output.end - output.start;
-  g_byte_array_append(tail, (const guint8 *)"", (kept + tail->len) % 2);
-  GST_WRITE_UINT32_LE(output.start + WAV_LENGTH_AT, kept + tail->len - WAV_CHUNK_HEADER);
+  pad_tail(tail, kept);
+  wav_set_file_size(output, &ours, kept + tail->len);
   return kept;
 }
 
@@ -54,7 +63,8 @@ gboolean metadata_carry(Job *job, const Container *container, Span input, const 
   const gboolean holds_attachments = strcmp(container->muxer, "matroskamux") == 0;
   if (matroska_has_attachments(input) && !holds_attachments)
     job_note(job, "its attachments were left out, as only .mkv and .mka hold them");
-  const gboolean wav = wav_chunks(input).start && strcmp(container->muxer, "wavenc") == 0;
+  Wav theirs;
+  const gboolean wav = container_is_wav(container) && wav_parse(input, &theirs);
   const gboolean mp4 = mp4_count_tracks(input) > 0 && container->priming == PRIMING_EDIT_LIST;
   if (!wav && !mp4 && !stays_matroska(container, input))
     return TRUE;
@@ -64,7 +74,7 @@ gboolean metadata_carry(Job *job, const Container *container, Span input, const 
   g_autoptr(GByteArray) tail = g_byte_array_new();
   gsize kept = output.end - output.start;
   if (wav)
-    kept = carry_chunks(input, output, tail);
+    kept = carry_chunks(&theirs, output, tail);
   else if (mp4)
     mp4_carry_metadata(input, output, tail);
   else if (!matroska_carry_head(input, output, holds_attachments))

@@ -5,8 +5,6 @@
 #include "mp4.h"
 #include "wav.h"
 
-#define UNKNOWN_LENGTH G_MAXUINT32
-
 typedef struct {
   guint64 at;
   guint8 bytes[4];
@@ -29,21 +27,31 @@ static void add_patch(GstPad *pad, guint64 offset, guint32 word) {
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, apply, g_memdup2(&patch, sizeof patch), g_free);
 }
 
-static gboolean looks_like_metadata(Span rest) {
-  return rest.end - rest.start < WAV_CHUNK_HEADER || memcmp(rest.start, "ID3", 3) == 0 ||
-         memcmp(rest.start, "TAG", 3) == 0 || memcmp(rest.start, "APETAGEX", 8) == 0 ||
-         wav_take_chunk(&rest).start;
+static GstPadProbeReturn answer_size(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                     gpointer size) {
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  if (GST_QUERY_TYPE(probe->data) == GST_QUERY_DURATION)
+    gst_query_parse_duration(probe->data, &format, NULL);
+  if (format != GST_FORMAT_BYTES)
+    return GST_PAD_PROBE_OK;
+  gst_query_set_duration(probe->data, format, *(const gint64 *)size);
+  return GST_PAD_PROBE_HANDLED;
 }
 
-/* A recorder that stops early leaves samples past the length in the header. */
+/* wavparse reads at most 2 GiB of a stated length, and may ignore RF64's. Given a length of 0 it
+ * reads to the end, so then the file seems to end where its samples do. */
 static void repair_wav(Job *job, GstPad *pad, Span file) {
-  Span rest = wav_chunks(file);
-  const Span data = wav_take_data(&rest);
-  if (!data.start || looks_like_metadata(rest) || looks_like_metadata((Span){data.end, file.end}))
+  Wav wav;
+  if (!wav_parse(file, &wav))
     return;
-  add_patch(pad, WAV_LENGTH_AT, UNKNOWN_LENGTH);
-  add_patch(pad, data.start - file.start + WAV_LENGTH_AT, UNKNOWN_LENGTH);
-  job_note(job, "the WAV header was unfinished, so the file was read to its end");
+  const gint64 length = wav.samples.end - wav.samples.start, end = wav.samples.end - file.start;
+  const guint32 stated = length > G_MAXINT32 ? 0 : length;
+  add_patch(pad, wav.before.end - file.start + WAV_LENGTH_AT, GUINT32_SWAP_LE_BE(stated));
+  if (stated == 0)
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_size,
+                      g_memdup2(&end, sizeof end), g_free);
+  if (wav.is_unfinished)
+    job_note(job, "the WAV header was unfinished, so the file was read to its end");
 }
 
 /* FFmpeg writes the encoder's delay as LAME does, but mpegaudioparse trusts only LAME's name. */

@@ -91,10 +91,6 @@ static GstPadProbeReturn finish_empty_wav(GstPad *pad, GstPadProbeInfo *probe,
   return GST_EVENT_TYPE(probe->data) == GST_EVENT_TAG ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
 }
 
-static gboolean writes_wav(const Transcode *t) {
-  return strcmp(t->container->muxer, "wavenc") == 0;
-}
-
 static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
   Pipeline *pipeline = &t->pipeline;
   const guint index = t->tracks_added++;
@@ -117,7 +113,7 @@ static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
     priming_attach(&branch->priming, encoding.raw_end, end);
     branch->room = priming_room(&branch->priming, track);
   }
-  if (end && track->is_empty && writes_wav(t))
+  if (end && track->is_empty && container_is_wav(t->container))
     gst_pad_add_probe(end, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, finish_empty_wav, NULL, NULL);
   if (encoding.priming && t->container->priming != PRIMING_INFO_FRAME)
     end = branch_add_parser(t, end, encoding.caps);
@@ -185,7 +181,7 @@ static void on_stream(Transcode *t, GstPad *pad) {
 
 static GstPad *branch_add_size_limit(Transcode *t, GstPad *end) {
   const Track *track = t->tracks->pdata[0];
-  if (!writes_wav(t))
+  if (!container_is_wav(t->container))
     return end;
   /* Plain WAV ends at 4 GiB. */
   const double bytes =
@@ -202,7 +198,7 @@ static gboolean add_output(Transcode *t, const char *path) {
   if (t->tracks->len > 1 && t->container->holds >= ONE_TRACK)
     return job_fail(job, "it has %u audio tracks, and this container holds one; try .mka",
                     t->tracks->len);
-  if (((const Track *)t->tracks->pdata[0])->is_empty && !writes_wav(t))
+  if (((const Track *)t->tracks->pdata[0])->is_empty && !container_is_wav(t->container))
     return job_fail(job, "it has no samples, which only a .wav file can hold");
   const Span prefix = metadata_prefix(t->container, job->bytes);
   if (prefix.start && !rewrite_tail(job, path, 0, prefix))

@@ -1,11 +1,6 @@
 #include "wav.h"
 
-Span wav_chunks(Span file) {
-  enum { HEADER = 12 };
-  const gboolean is_wav = file.end - file.start >= HEADER && memcmp(file.start, "RIFF", 4) == 0 &&
-                          memcmp(file.start + 8, "WAVE", 4) == 0;
-  return is_wav ? (Span){file.start + HEADER, file.end} : (Span){0};
-}
+enum { FILE_HEADER = 12, LONG_LENGTHS = 16, LARGEST_METADATA = 16 << 20 };
 
 static gboolean starts_with_chunk(Span span) {
   if (span.end - span.start < WAV_CHUNK_HEADER)
@@ -28,9 +23,54 @@ Span wav_take_chunk(Span *chunks) {
   return chunk;
 }
 
-Span wav_take_data(Span *chunks) {
-  Span chunk = wav_take_chunk(chunks);
-  while (chunk.start && memcmp(chunk.start, "data", 4) != 0)
-    chunk = wav_take_chunk(chunks);
-  return chunk;
+static gboolean starts_with(Span span, const char *text) {
+  return (gsize)(span.end - span.start) >= strlen(text) &&
+         memcmp(span.start, text, strlen(text)) == 0;
+}
+
+/* Loud samples can spell a chunk's name, and in a long file almost any length would fit. */
+static gboolean looks_like_metadata(Span rest) {
+  if (rest.end - rest.start < WAV_CHUNK_HEADER || starts_with(rest, "ID3") ||
+      starts_with(rest, "TAG") || starts_with(rest, "APETAGEX"))
+    return TRUE;
+  const Span chunk = wav_take_chunk(&rest);
+  return chunk.start && (chunk.end - chunk.start < LARGEST_METADATA || rest.start == rest.end);
+}
+
+gboolean wav_parse(Span file, Wav *wav) {
+  if (file.end - file.start < FILE_HEADER || memcmp(file.start + 8, "WAVE", 4) != 0 ||
+      !(starts_with(file, "RIFF") || starts_with(file, "RF64")))
+    return FALSE;
+  Span rest = {file.start + FILE_HEADER, file.end};
+  *wav = (Wav){.before = rest};
+  while (!starts_with(rest, "data")) {
+    const Span chunk = wav_take_chunk(&rest);
+    if (!chunk.start)
+      return FALSE;
+    if (starts_with(chunk, "ds64") && chunk.end - chunk.start >= WAV_CHUNK_HEADER + LONG_LENGTHS)
+      wav->long_lengths = chunk.start + WAV_CHUNK_HEADER;
+  }
+  if (rest.end - rest.start < WAV_CHUNK_HEADER)
+    return FALSE;
+  wav->before.end = rest.start;
+  guint64 length = GST_READ_UINT32_LE(rest.start + WAV_LENGTH_AT);
+  if (length == G_MAXUINT32 && wav->long_lengths)
+    length = GST_READ_UINT64_LE(wav->long_lengths + 8);
+  guint8 *first = rest.start + WAV_CHUNK_HEADER;
+  Span after = {first + MIN(length, (guint64)(file.end - first)), file.end};
+  wav->samples = (Span){first, after.start};
+  if (length % 2 && !looks_like_metadata(after))
+    after.start++;
+  wav->is_unfinished = !looks_like_metadata(after);
+  if (wav->is_unfinished)
+    wav->samples.end = after.start = file.end;
+  wav->after = after;
+  return TRUE;
+}
+
+void wav_set_file_size(Span file, const Wav *wav, guint64 size) {
+  if (wav->long_lengths)
+    GST_WRITE_UINT64_LE(wav->long_lengths, size - WAV_CHUNK_HEADER);
+  else
+    GST_WRITE_UINT32_LE(file.start + WAV_LENGTH_AT, size - WAV_CHUNK_HEADER);
 }

@@ -1,13 +1,18 @@
-/* The chunks of a WAV file. RF64 counts as another kind of file. */
+/* The chunks of a WAV file, plain or RF64. */
 #pragma once
 
 #include "rewrite.h"
 
 enum { WAV_LENGTH_AT = 4, WAV_CHUNK_HEADER = 8 };
 
-/* All that follows the file's header; empty if it is no WAV file. */
-Span wav_chunks(Span file);
+typedef struct {
+  Span before, samples, after; /* the first and last are whole chunks */
+  guint8 *long_lengths;        /* in RF64: of the file, then of the samples; otherwise NULL */
+  gboolean is_unfinished;      /* the samples go on past their stated length */
+} Wav;
+
+/* Returns whether it is a WAV file with a data chunk. */
+gboolean wav_parse(Span file, Wav *wav);
 /* Takes a chunk, with its header, off the front. Its start is NULL if no whole one is there. */
 Span wav_take_chunk(Span *chunks);
-/* Takes chunks up to and including the samples. */
-Span wav_take_data(Span *chunks);
+void wav_set_file_size(Span file, const Wav *wav, guint64 size);

@@ -57,6 +57,33 @@ def test_an_unfinished_header_gives_the_same_result(noisy, tmp_path, length):
     assert np.array_equal(decode(tmp_path / "out.wav"), decode(tmp_path / "expected.wav"))
 
 
+@pytest.mark.parametrize("kind", ["never", "always"])
+def test_a_wav_of_over_two_gigabytes_is_read_to_its_last_sample(noisy, tmp_path, kind):
+    """All but its end is a hole, which takes no room on disk."""
+    source = tmp_path / "in.wav"
+    ffmpeg("-i", noisy, "-ar", 192000, "-c:a", "pcm_f64le", "-rf64", kind, "-bitexact", source)
+    whole = bytearray(source.read_bytes())
+    first, hole = whole.index(b"data") + 8, 1400 * 192000 * 8
+    place = ("<I", whole, first - 4) if kind == "never" else ("<Q", whole, 28)
+    struct.pack_into(*place, len(whole) - first + hole)
+    with source.open("wb") as file:
+        file.write(whole[:first])
+        file.seek(hole, os.SEEK_CUR)
+        file.write(whole[first:] + b"note" + struct.pack("<I", 50000) + bytes(50000))
+    refusal = clean("--noise", "2000-2001", source, tmp_path / "out.wav", check=False)
+    assert b"end of the audio, at 1404.00 s" in refusal.stderr
+
+
+def test_metadata_after_the_samples_of_rf64_is_kept_and_not_played(noisy, tmp_path):
+    source, note = tmp_path / "in.wav", b"iXML" + struct.pack("<I", 4000) + b"x" * 4000
+    ffmpeg("-i", noisy, "-rf64", "always", source)
+    source.write_bytes(source.read_bytes() + note)
+    for output in (tmp_path / "out.wav", tmp_path / "out.rf64"):
+        clean(source, output)
+        assert audio_stream(output)["duration_ts"] == len(decode(noisy))
+        assert output.read_bytes().endswith(note)
+
+
 def test_no_samples(noisy, tmp_path):
     ffmpeg("-i", noisy, "-t", 0, tmp_path / "in.wav")
     clean(tmp_path / "in.wav", tmp_path / "out.wav")

@@ -24,15 +24,22 @@ const Container *container_for(Job *job, const char *path);
 gboolean container_is_wav(const Container *container);
 gboolean container_is_matroska(const Container *container);
 
-typedef struct {
-  GstCaps *caps;   /* a kind that the muxer takes */
-  GstPad *raw_end; /* the last pad before the encoder; not a reference */
-  int rate;
-  guint priming; /* in samples, unless the codec signals it by itself */
-} Encoding;
-
-/* From floats to the track's own codec and bitrate, where the muxer allows. */
-GstPad *branch_add_encoder(Pipeline *pipeline, GstPad *end, const Track *track,
-                           const Container *container, GstElement *muxer, Encoding *encoding);
 /* A template of the muxer's that takes these caps, or NULL. */
 GstPadTemplate *muxer_template_for(GstElement *muxer, GstCaps *caps);
+
+typedef struct {
+  const char *name, *caps, *encoder;
+  guint channels; /* the most that GStreamer's encoder puts in the right order */
+  guint priming;
+  guint most_per_channel; /* bit/s; 0 if the codec has no bitrate to set */
+  const guint *steps;     /* the only bitrates in kbit/s, if it has such a list */
+} Codec;
+
+/* NULL if we do not write it. */
+const Codec *codec_of(const GstCaps *stream);
+const Codec *codec_named(const char *name);
+/* The input's own, or the container's usual one, or else one that takes many channels. NULL if the
+ * job failed. */
+const Codec *choose_codec(Job *job, const Track *track, const Container *container,
+                          GstElement *muxer);
+void refuse_channels(Job *job, const Codec *codec, const Track *track);

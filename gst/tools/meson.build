@@ -4,10 +4,10 @@ foreach name : ['gstreamer-pbutils-1.0', 'gstreamer-video-1.0', 'gstreamer-fft-1
 endforeach
 
 command_static = static_library('command',
-  'align.c', 'batch.c', 'ebml.c', 'enhancer.c', 'finish.c', 'formats.c', 'job.c', 'matroska.c',
-  'matroska_head.c', 'metadata.c', 'monitor.c', 'mp4.c', 'pipeline.c', 'priming.c', 'range.c',
-  'repair.c', 'rewrite.c', 'spectrogram.c', 'subtitles.c', 'survey.c', 'transcode.c', 'trim.c',
-  'wav.c',
+  'align.c', 'batch.c', 'ebml.c', 'encoder.c', 'enhancer.c', 'finish.c', 'formats.c', 'job.c',
+  'layout.c', 'matroska.c', 'matroska_head.c', 'metadata.c', 'monitor.c', 'mp4.c', 'pipeline.c',
+  'priming.c', 'range.c', 'repair.c', 'rewrite.c', 'spectrogram.c', 'subtitles.c', 'survey.c',
+  'transcode.c', 'trim.c', 'wav.c',
   c_args: '-fno-sanitize=alignment', # GStreamer's GST_READ macros load unaligned on purpose
   dependencies: command_dependencies)
 command_dep = declare_dependency(link_with: command_static, include_directories: '.',

@@ -47,6 +47,9 @@ static gsize carry_chunks(const Wav *theirs, Span output, GByteArray *tail) {
   /* Readers take a length of 0 as unknown, and would play what follows as samples. */
   if (!wav_parse(output, &ours) || ours.samples.start == ours.samples.end)
     return output.end - output.start;
+  /* wavenc loses most layouts, and wavparse makes one up where there was none. */
+  if (ours.speakers)
+    GST_WRITE_UINT32_LE(ours.speakers, theirs->speakers ? GST_READ_UINT32_LE(theirs->speakers) : 0);
   const gsize kept = ours.samples.end - output.start;
   append_chunks(tail, kept, theirs->before);
   append_chunks(tail, kept, theirs->after);

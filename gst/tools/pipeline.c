@@ -185,7 +185,8 @@ static void report(Job *job, GstMessage *message) {
   (fatal ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &detail);
   /* The detail opens with a line that only says where in the source it arose. */
   const char *cause = detail ? strchr(detail, '\n') : NULL;
-  if (!fatal)
+  /* A muxer only warns when it drops what no longer fits. */
+  if (!fatal && !g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_MUX))
     job_note(job, "%s", error->message);
   else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
            g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), "parsebin"))

@@ -1,6 +1,7 @@
 #include "transcode.h"
 
 #include "align.h"
+#include "encoder.h"
 #include "enhancer.h"
 #include "finish.h"
 #include "metadata.h"

@@ -1,6 +1,7 @@
 #include "wav.h"
 
 enum { FILE_HEADER = 12, LONG_LENGTHS = 16, LARGEST_METADATA = 16 << 20 };
+enum { EXTENSIBLE = 0xFFFE, SPEAKERS_AT = 28 };
 
 static gboolean starts_with_chunk(Span span) {
   if (span.end - span.start < WAV_CHUNK_HEADER)
@@ -49,6 +50,9 @@ gboolean wav_parse(Span file, Wav *wav) {
       return FALSE;
     if (starts_with(chunk, "ds64") && chunk.end - chunk.start >= WAV_CHUNK_HEADER + LONG_LENGTHS)
       wav->long_lengths = chunk.start + WAV_CHUNK_HEADER;
+    if (starts_with(chunk, "fmt ") && chunk.end - chunk.start >= SPEAKERS_AT + 4 &&
+        GST_READ_UINT16_LE(chunk.start + WAV_CHUNK_HEADER) == EXTENSIBLE)
+      wav->speakers = chunk.start + SPEAKERS_AT;
   }
   if (rest.end - rest.start < WAV_CHUNK_HEADER)
     return FALSE;

@@ -8,6 +8,7 @@ enum { WAV_LENGTH_AT = 4, WAV_CHUNK_HEADER = 8 };
 typedef struct {
   Span before, samples, after; /* the first and last are whole chunks */
   guint8 *long_lengths;        /* in RF64: of the file, then of the samples; otherwise NULL */
+  guint8 *speakers;            /* the mask of an extensible format; otherwise NULL */
   gboolean is_unfinished;      /* the samples go on past their stated length */
 } Wav;
 

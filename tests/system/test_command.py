@@ -84,6 +84,37 @@ def test_metadata_after_the_samples_of_rf64_is_kept_and_not_played(noisy, tmp_pa
         assert output.read_bytes().endswith(note)
 
 
+@pytest.mark.parametrize(
+    "route",
+    [
+        "4.0 wav flac",
+        "4.0 wav opus",
+        "2.1 wav ogg",
+        "5.1 wav mov",
+        "5.1(side) wav wav",
+        "5.1(side) m4a m4a",
+        "7.1 m4a mka",
+        "7.1 opus webm",
+        "7.1 flac flac",
+    ],
+)
+def test_each_channel_stays_in_its_place(tmp_path, route):
+    def pitches(path):
+        samples = np.frombuffer(ffmpeg("-i", path, "-f", "f32le", "-"), "<f4")
+        channels = samples.reshape(-1, audio_stream(path)["channels"])[4800:28800]
+        return list(2 * np.abs(np.fft.rfft(channels, axis=0)).argmax(0))
+
+    layout, before, after = route.split()
+    hz = [40 + 20 * channel for channel in range(int(layout[0]) + int(layout[2]))]
+    tones = "|".join(f"0.2*sin(2*PI*{f}*t)" for f in hz)
+    source, output = tmp_path / f"in.{before}", tmp_path / f"out.{after}"
+    ffmpeg("-f", "lavfi", "-i", f"aevalsrc={tones}:s=48000:d=1:c={layout}", source)
+    clean("-s", "max-attenuation=0", source, output)
+    assert pitches(output) == pitches(source) == hz
+    if after == "wav":
+        assert audio_stream(output)["channel_layout"] == layout
+
+
 def test_no_samples(noisy, tmp_path):
     ffmpeg("-i", noisy, "-t", 0, tmp_path / "in.wav")
     clean(tmp_path / "in.wav", tmp_path / "out.wav")

@@ -132,5 +132,10 @@ GstPad *branch_add_encoder(Pipeline *pipeline, GstPad *end, const Track *track,
   if (converter) /* so that silence stays silence */
     g_object_set(converter, "dithering", GST_AUDIO_DITHER_NONE, NULL);
   encoding->raw_end = end = branch_add_caps(pipeline, branch_add(pipeline, end, converter), raw);
-  return branch_add(pipeline, end, encoder);
+  end = branch_add(pipeline, end, encoder);
+  if (codec != codec_named("MP3"))
+    return end;
+  /* Left to itself, LAME lowers the rate at low bitrates. */
+  return branch_add_caps(
+      pipeline, end, gst_caps_new_simple("audio/mpeg", "rate", G_TYPE_INT, encoding->rate, NULL));
 }

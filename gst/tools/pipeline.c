@@ -191,6 +191,8 @@ static void report(Job *job, GstMessage *message) {
   else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
            g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), "parsebin"))
     job_fail(job, "it is not an audio or video file that GStreamer knows");
+  else if (cause && strstr(cause, "not-negotiated"))
+    job_fail(job, "GStreamer cannot put one of its streams into this container; try another");
   else
     job_fail(job, "%s%s%s", error->message, cause ? " " : "", cause ? cause + 1 : "");
 }

@@ -46,10 +46,12 @@ static gboolean finish_info_frame(const Priming *p, Span file) {
 gboolean priming_finish(const Priming *p, Span file, guint track) {
   if (p->samples == 0 || p->packets == 0)
     return TRUE;
-  const gboolean done =
-      p->signal == PRIMING_EDIT_LIST
-          ? mp4_set_edit(file, "soun", track, time_of(p, p->samples), time_of(p, p->real_samples))
-          : finish_info_frame(p, file);
+  /* Gaps in the sound take time too. Smaller differences are the rounding of timestamps. */
+  const GstClockTime sound = time_of(p, p->real_samples), span = p->last_end - p->first_start;
+  const GstClockTime length = span > sound + 2 * GST_MSECOND ? span : sound;
+  const gboolean done = p->signal == PRIMING_EDIT_LIST
+                            ? mp4_set_edit(file, "soun", track, time_of(p, p->samples), length)
+                            : finish_info_frame(p, file);
   return done ||
          job_fail(p->job, "the muxer left no place to signal the encoder's delay; try .mkv");
 }
@@ -73,6 +75,12 @@ static GstPadProbeReturn on_raw(GstPad *pad, GstPadProbeInfo *probe, gpointer da
   if (GST_PAD_PROBE_INFO_TYPE(probe) & GST_PAD_PROBE_TYPE_BUFFER) {
     g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
     GstAudioInfo info;
+    if (GST_BUFFER_PTS_IS_VALID(probe->data) && GST_BUFFER_DURATION_IS_VALID(probe->data)) {
+      if (p->last_end == 0)
+        p->first_start = GST_BUFFER_PTS(probe->data);
+      p->last_end =
+          MAX(p->last_end, GST_BUFFER_PTS(probe->data) + GST_BUFFER_DURATION(probe->data));
+    }
     if (gst_audio_info_from_caps(&info, caps))
       p->real_samples += gst_buffer_get_size(probe->data) / info.bpf;
   } else if (GST_EVENT_TYPE(probe->data) == GST_EVENT_SEGMENT) {

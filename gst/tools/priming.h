@@ -11,6 +11,7 @@ typedef struct {
   guint samples;
   int rate;
   guint64 real_samples, packets; /* counted on the way */
+  GstClockTime first_start, last_end;
 } Priming;
 
 static inline gboolean priming_is_signalled(PrimingSignal signal) {

@@ -39,7 +39,8 @@ static GstPadProbeReturn answer_size(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo 
 }
 
 /* wavparse reads at most 2 GiB of a stated length, and may ignore RF64's. Given a length of 0 it
- * reads to the end, so then the file seems to end where its samples do. */
+ * reads to the end, so then the file seems to end where its samples do. Likewise before a padding
+ * byte or a few stray ones, at which it gives up. */
 static void repair_wav(Job *job, GstPad *pad, Span file) {
   Wav wav;
   if (!wav_parse(file, &wav))
@@ -47,7 +48,7 @@ static void repair_wav(Job *job, GstPad *pad, Span file) {
   const gint64 length = wav.samples.end - wav.samples.start, end = wav.samples.end - file.start;
   const guint32 stated = length > G_MAXINT32 ? 0 : length;
   add_patch(pad, wav.before.end - file.start + WAV_LENGTH_AT, GUINT32_SWAP_LE_BE(stated));
-  if (stated == 0)
+  if (stated == 0 || stated % 2 || !wav_take_chunk(&wav.after).start)
     gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_size,
                       g_memdup2(&end, sizeof end), g_free);
   if (wav.is_unfinished)

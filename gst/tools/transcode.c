@@ -108,8 +108,10 @@ static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
     /* Past the element's own pad, which the lead-in reaches. */
     monitor_attach(&t->monitor, noisy, GST_PAD_PEER(cleaned));
   }
-  branch->priming =
-      (Priming){pipeline->job, t->container->priming, encoding.priming, encoding.rate, 0, 0};
+  branch->priming = (Priming){.job = pipeline->job,
+                              .signal = t->container->priming,
+                              .samples = encoding.priming,
+                              .rate = encoding.rate};
   if (end) {
     priming_attach(&branch->priming, encoding.raw_end, end);
     branch->room = priming_room(&branch->priming, track);

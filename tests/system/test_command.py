@@ -27,6 +27,8 @@ def audio_stream(path):
         "pcm_f64le",
         "pcm_mulaw -ar 8000",
         "pcm_s16le -rf64 always",
+        "pcm_u8 -af atrim=end_sample=63999",
+        "pcm_s24le -af atrim=end_sample=63999",
     ],
 )
 def test_wav_keeps_its_format_and_length(noisy, tmp_path, options):
@@ -173,6 +175,13 @@ def test_the_encoder_delay_in_an_apple_tag_is_heeded(noisy, tmp_path):
     for output in ("out.wav", "out.m4a"):
         clean(source, tmp_path / output)
         assert lag(decode(tmp_path / output), decode(noisy)) == 0
+
+
+def test_a_low_bitrate_does_not_lower_the_rate_of_mp3(noisy, tmp_path):
+    ffmpeg("-i", noisy, "-ar", 48000, "-ac", 2, "-b:a", "48k", tmp_path / "in.mp3")
+    clean(tmp_path / "in.mp3", tmp_path / "out.mp3")
+    assert audio_stream(tmp_path / "out.mp3")["sample_rate"] == "48000"
+    assert lag(decode(tmp_path / "out.mp3"), decode(noisy)) == 0
 
 
 def test_wave64_is_read(noisy, tmp_path):

@@ -84,6 +84,16 @@ def test_a_video_trimmed_between_key_frames_stays_whole(busy_video, tmp_path):
     assert b"try .mp4" in clean(source, tmp_path / "out.avi", check=False).stderr
 
 
+def test_sound_after_a_gap_is_kept_to_its_end(busy_video, tmp_path):
+    source, output = tmp_path / "in.mp4", tmp_path / "out.mp4"
+    ffmpeg("-i", busy_video, "-c:v", "copy", "-af", "aselect='not(between(t,0.5,1))'", source)
+    clean("-s", "max-attenuation=0", source, output)
+    assert_whole(decode(output)[-8000:], decode(source)[-8000:])
+    assert len(decode(output)) == len(decode(source))
+    before, after = (probe(path, "-select_streams", "a")["streams"][0] for path in (source, output))
+    assert float(after["duration"]) == pytest.approx(float(before["duration"]), abs=0.001)
+
+
 def test_the_codec_delay_of_matroska_is_heeded(busy_video, tmp_path):
     """Newer FFmpegs write it for AAC. Here it takes the place of the track's title."""
     source = tmp_path / "in.mkv"

@@ -114,8 +114,7 @@ const Codec *choose_codec(Job *job, const Track *track, const Container *contain
   if (fits && !encoder && own != usual)
     job_note(job, "the GStreamer plugin with the element \"%s\" is missing", own->encoder);
   /* GStreamer 1.22 has a wrong order for FLAC's 7 and 8 channels, the same in both directions. */
-  const Codec *flac = codec_named("FLAC");
-  if (own == flac && channels > flac->channels) {
+  if (own && own == codec_named("FLAC") && channels > own->channels) {
     if (!fits)
       job_fail(job, "its %u FLAC channels keep their order only as FLAC; try .flac or .mkv",
                channels);

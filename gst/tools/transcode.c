@@ -28,8 +28,13 @@ typedef struct {
   Monitor monitor;
 } Transcode;
 
-/* The muxer waits for all streams in turn. A multiqueue grows just enough not to stall it. */
+/* The muxer waits for all streams in turn. A multiqueue grows just enough not to stall it. A lone
+ * stream waits for none, and is spared the cost of changing threads. */
 static GstPad *branch_add_queue(Transcode *t, GstPad *end, Branch *branch) {
+  if (t->pipeline.job->trims->len == 1) {
+    branch->held = gst_object_ref(end);
+    return end;
+  }
   GstPad *in = gst_element_request_pad_simple(t->queues, "sink_%u");
   g_autofree char *name = g_strconcat("src", strchr(GST_PAD_NAME(in), '_'), NULL);
   if (!branch_link(&t->pipeline, end, in))
@@ -67,7 +72,7 @@ static void start_muxing(Transcode *t) {
   gst_element_sync_state_with_parent(t->muxer);
   g_object_set(t->queues, "max-size-buffers", 64, NULL);
   for (const GList *link = t->branches; link; link = link->next)
-    if (((Branch *)link->data)->held)
+    if (((Branch *)link->data)->hold)
       gst_pad_remove_probe(((Branch *)link->data)->held, ((Branch *)link->data)->hold);
 }
 

@@ -95,7 +95,16 @@ const Codec *codec_named(const char *name) {
   return codec;
 }
 
-static gboolean container_takes(const Container *container, GstElement *muxer, const Codec *codec) {
+/* qtmux writes the rate in 16 bits, and these codecs have no header of their own to correct it. */
+static gboolean loses_rate(const Container *container, const Codec *codec, int rate) {
+  return rate > G_MAXUINT16 && strcmp(container->muxer, "qtmux") == 0 &&
+         (codec == codec_named("PCM") || g_str_has_suffix(codec->name, "-law"));
+}
+
+static gboolean container_takes(const Container *container, GstElement *muxer, const Codec *codec,
+                                int rate) {
+  if (loses_rate(container, codec, rate))
+    return FALSE;
   g_autoptr(GstCaps) caps = gst_caps_from_string(codec->caps);
   return container->holds == ONE_CODEC ? codec == codec_named(container->codec)
                                        : muxer_template_for(muxer, caps) != NULL;
@@ -105,11 +114,13 @@ const Codec *choose_codec(Job *job, const Track *track, const Container *contain
                           GstElement *muxer) {
   const Codec *own = codec_of(track->caps), *usual = codec_named(container->codec), *chosen = NULL;
   const guint channels = track->info.channels;
+  const int rate = track->info.rate;
+  if (own && loses_rate(container, own, rate))
+    usual = codec_named("ALAC");
   const gboolean would_cut =
       own && container->priming == PRIMING_UNTIMED &&
-      !track_opens_silently(track,
-                            gst_util_uint64_scale_int(own->priming, GST_SECOND, track->info.rate));
-  const gboolean fits = own && !would_cut && container_takes(container, muxer, own);
+      !track_opens_silently(track, gst_util_uint64_scale_int(own->priming, GST_SECOND, rate));
+  const gboolean fits = own && !would_cut && container_takes(container, muxer, own, rate);
   g_autoptr(GstElementFactory) encoder = fits ? gst_element_factory_find(own->encoder) : NULL;
   if (fits && !encoder && own != usual)
     job_note(job, "the GStreamer plugin with the element \"%s\" is missing", own->encoder);
@@ -124,7 +135,7 @@ const Codec *choose_codec(Job *job, const Track *track, const Container *contain
   const Codec *choices[] = {encoder ? own : usual, usual, codec_named("PCM"),
                             codec_named("Vorbis")};
   for (gsize i = 0; i < G_N_ELEMENTS(choices) && !chosen; i++)
-    if (channels <= choices[i]->channels && container_takes(container, muxer, choices[i]))
+    if (channels <= choices[i]->channels && container_takes(container, muxer, choices[i], rate))
       chosen = choices[i];
   g_autofree char *was = describe(track->caps);
   if (!chosen)

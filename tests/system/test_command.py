@@ -298,3 +298,12 @@ def test_ctrl_c_on_a_terminal_leaves_nothing(noisy, tmp_path):
     shown = os.read(terminal, 10000)
     assert b"%" in shown and b"interrupted" in shown
     assert os.listdir(tmp_path) == ["in.wav"]
+
+
+@pytest.mark.parametrize(("rate", "codec"), [(48000, "pcm_s24le"), (96000, "alac")])
+def test_a_mov_keeps_any_rate_without_loss(noisy, tmp_path, rate, codec):
+    ffmpeg("-i", noisy, "-ar", rate, "-c:a", "pcm_s24le", tmp_path / "in.mov")
+    clean("--set", "max-attenuation=0", tmp_path / "in.mov", tmp_path / "out.mov")
+    stream = probe(tmp_path / "out.mov")["streams"][0]
+    assert (stream["codec_name"], int(stream["sample_rate"])) == (codec, rate)
+    assert np.array_equal(decode(tmp_path / "out.mov", rate=rate), decode(tmp_path / "in.mov", rate=rate))

@@ -103,7 +103,9 @@ GstPad *branch_add_encoder(Pipeline *pipeline, GstPad *end, const Track *track,
   *encoding = (Encoding){0};
   if (!codec)
     return branch_add(pipeline, end, NULL);
-  *encoding = (Encoding){.caps = gst_caps_from_string(codec->caps), .priming = codec->priming};
+  *encoding = (Encoding){.caps = gst_caps_from_string(codec->caps),
+                         .priming = codec->priming,
+                         .withholds_end = codec->withholds_end};
   GstElement *encoder = make_element(job, codec->encoder);
   GstPadTemplate *takes = !encoder ? NULL
                           : codec == codec_named("PCM")
@@ -120,6 +122,9 @@ GstPad *branch_add_encoder(Pipeline *pipeline, GstPad *end, const Track *track,
              track->info.rate, encoding->rate);
   if (codec->most_per_channel)
     set_bitrate(job, encoder, codec, track, encoding->rate);
+  /* gst-libav turns FFmpeg's "auto" into "always", which leaks each channel into the other. */
+  if (codec == codec_named("AAC"))
+    g_object_set(encoder, "aac-ms", FALSE, NULL);
 
   g_autoptr(GstPad) inlet = gst_element_get_static_pad(encoder, "sink");
   g_autoptr(GstCaps) layouts = codec == codec_named("AAC")

@@ -8,6 +8,7 @@ typedef struct {
   GstPad *raw_end; /* the last pad before the encoder; not a reference */
   int rate;
   guint priming; /* in samples, unless the codec signals it by itself */
+  gboolean withholds_end;
 } Encoding;
 
 /* From floats to the track's own codec and bitrate, where the muxer allows. */

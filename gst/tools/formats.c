@@ -8,18 +8,18 @@ static const guint ac3_steps[] = {64, 96, 128, 160, 192, 224, 256, 320, 384, 448
 
 /* clang-format off */
 static const Codec codecs[] = {
-  {"PCM", "audio/x-raw", "identity", ENH_MAX_CHANNELS, 0, 0, NULL},
-  {"mu-law", "audio/x-mulaw", "mulawenc", 2, 0, 0, NULL},
-  {"A-law", "audio/x-alaw", "alawenc", 2, 0, 0, NULL},
-  {"FLAC", "audio/x-flac", "flacenc", 6, 0, 0, NULL},
-  {"ALAC", "audio/x-alac", "avenc_alac", 6, 0, 0, NULL},
-  {"Opus", "audio/x-opus", "opusenc", 6, 0, 256000, NULL},
-  {"Vorbis", "audio/x-vorbis", "vorbisenc", ENH_MAX_CHANNELS, 0, 240000, NULL},
-  {"AAC", "audio/mpeg, mpegversion={2, 4}", "avenc_aac", 6, 1024, 288000, NULL},
-  {"MP3", "audio/mpeg, mpegversion=1, layer=3", "lamemp3enc", 2, 1105, 320000, mp3_steps},
-  {"MP2", "audio/mpeg, mpegversion=1, layer=2", "avenc_mp2", 2, 481, 192000, mp2_steps},
-  {"AC-3", "audio/x-ac3", "avenc_ac3", 6, 256, 640000, ac3_steps},
-  {"E-AC-3", "audio/x-eac3", "avenc_eac3", 6, 256, 640000, NULL},
+  {"PCM", "audio/x-raw", "identity", ENH_MAX_CHANNELS, 0, FALSE, 0, NULL},
+  {"mu-law", "audio/x-mulaw", "mulawenc", 2, 0, FALSE, 0, NULL},
+  {"A-law", "audio/x-alaw", "alawenc", 2, 0, FALSE, 0, NULL},
+  {"FLAC", "audio/x-flac", "flacenc", 6, 0, FALSE, 0, NULL},
+  {"ALAC", "audio/x-alac", "avenc_alac", 6, 0, FALSE, 0, NULL},
+  {"Opus", "audio/x-opus", "opusenc", 6, 0, FALSE, 256000, NULL},
+  {"Vorbis", "audio/x-vorbis", "vorbisenc", ENH_MAX_CHANNELS, 0, FALSE, 240000, NULL},
+  {"AAC", "audio/mpeg, mpegversion={2, 4}", "avenc_aac", 6, 1024, FALSE, 288000, NULL},
+  {"MP3", "audio/mpeg, mpegversion=1, layer=3", "lamemp3enc", 2, 1105, FALSE, 320000, mp3_steps},
+  {"MP2", "audio/mpeg, mpegversion=1, layer=2", "avenc_mp2", 2, 481, TRUE, 192000, mp2_steps},
+  {"AC-3", "audio/x-ac3", "avenc_ac3", 6, 256, TRUE, 640000, ac3_steps},
+  {"E-AC-3", "audio/x-eac3", "avenc_eac3", 6, 256, TRUE, 640000, NULL},
 };
 
 static const Container containers[] = {

@@ -31,6 +31,7 @@ typedef struct {
   const char *name, *caps, *encoder;
   guint channels; /* the most that GStreamer's encoder puts in the right order */
   guint priming;
+  gboolean withholds_end; /* the encoder never gives back as many of the last samples */
   guint most_per_channel; /* bit/s; 0 if the codec has no bitrate to set */
   const guint *steps;     /* the only bitrates in kbit/s, if it has such a list */
 } Codec;

@@ -70,21 +70,36 @@ static void move_earlier(const Priming *p, GstPadProbeInfo *probe) {
   probe->data = gst_event_new_segment(&segment);
 }
 
+static gsize frame_size(GstPad *pad) {
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+  GstAudioInfo info;
+  return gst_audio_info_from_caps(&info, caps) ? info.bpf : 1;
+}
+
+/* Silence pushes the last real samples through the encoder. */
+static void push_out_end(const Priming *p, GstPad *pad) {
+  const gsize size = p->samples * frame_size(pad);
+  GstBuffer *silence = gst_buffer_new_wrapped(g_malloc0(size), size);
+  GST_BUFFER_PTS(silence) = p->last_end;
+  GST_BUFFER_DURATION(silence) = time_of(p, p->samples);
+  g_autoptr(GstPad) peer = gst_pad_get_peer(pad);
+  gst_pad_chain(peer, silence);
+}
+
 static GstPadProbeReturn on_raw(GstPad *pad, GstPadProbeInfo *probe, gpointer data) {
   Priming *p = data;
   if (GST_PAD_PROBE_INFO_TYPE(probe) & GST_PAD_PROBE_TYPE_BUFFER) {
-    g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
-    GstAudioInfo info;
     if (GST_BUFFER_PTS_IS_VALID(probe->data) && GST_BUFFER_DURATION_IS_VALID(probe->data)) {
       if (p->last_end == 0)
         p->first_start = GST_BUFFER_PTS(probe->data);
       p->last_end =
           MAX(p->last_end, GST_BUFFER_PTS(probe->data) + GST_BUFFER_DURATION(probe->data));
     }
-    if (gst_audio_info_from_caps(&info, caps))
-      p->real_samples += gst_buffer_get_size(probe->data) / info.bpf;
+    p->real_samples += gst_buffer_get_size(probe->data) / frame_size(pad);
   } else if (GST_EVENT_TYPE(probe->data) == GST_EVENT_SEGMENT) {
     move_earlier(p, probe);
+  } else if (GST_EVENT_TYPE(probe->data) == GST_EVENT_EOS && p->withholds_end && p->real_samples) {
+    push_out_end(p, pad);
   }
   return GST_PAD_PROBE_OK;
 }

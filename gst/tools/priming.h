@@ -9,6 +9,7 @@ typedef struct {
   Job *job;
   PrimingSignal signal;
   guint samples;
+  gboolean withholds_end;
   int rate;
   guint64 real_samples, packets; /* counted on the way */
   GstClockTime first_start, last_end;

@@ -27,14 +27,18 @@ static void add_patch(GstPad *pad, guint64 offset, guint32 word) {
   gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, apply, g_memdup2(&patch, sizeof patch), g_free);
 }
 
+static gboolean asks_duration(GstQuery *query, GstFormat unit) {
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION)
+    gst_query_parse_duration(query, &format, NULL);
+  return format == unit;
+}
+
 static GstPadProbeReturn answer_size(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
                                      gpointer size) {
-  GstFormat format = GST_FORMAT_UNDEFINED;
-  if (GST_QUERY_TYPE(probe->data) == GST_QUERY_DURATION)
-    gst_query_parse_duration(probe->data, &format, NULL);
-  if (format != GST_FORMAT_BYTES)
+  if (!asks_duration(probe->data, GST_FORMAT_BYTES))
     return GST_PAD_PROBE_OK;
-  gst_query_set_duration(probe->data, format, *(const gint64 *)size);
+  gst_query_set_duration(probe->data, GST_FORMAT_BYTES, *(const gint64 *)size);
   return GST_PAD_PROBE_HANDLED;
 }
 
@@ -100,10 +104,22 @@ static void repair_gapless(GstPad *pad, GstElement *parser, Span file) {
   g_signal_connect(parser, "pad-added", G_CALLBACK(on_gapless_stream), priming);
 }
 
+static GstPadProbeReturn refuse_sample_count(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                             gpointer unused G_GNUC_UNUSED) {
+  return asks_duration(probe->data, GST_FORMAT_DEFAULT) ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+}
+
+/* aiffparse fails an assertion when asked for its length in samples, as flacenc does. */
+static void on_aiff_stream(GstElement *parser G_GNUC_UNUSED, GstPad *pad) {
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, refuse_sample_count, NULL, NULL);
+}
+
 void repair_headers(Job *job, GstPad *pad, GstElement *parser, Span file) {
   repair_wav(job, pad, file);
   repair_mp3(pad, file.start, file.end - file.start);
   repair_mp4(pad, file);
   repair_gapless(pad, parser, file);
   matroska_keep_times(parser, file);
+  if (file.end - file.start > 4 && memcmp(file.start, "FORM", 4) == 0)
+    g_signal_connect(parser, "pad-added", G_CALLBACK(on_aiff_stream), NULL);
 }

@@ -1,5 +1,6 @@
 #include "survey.h"
 
+#include <gst/pbutils/pbutils.h>
 #include <math.h>
 
 #include "enhance.h"
@@ -27,6 +28,7 @@ typedef struct {
 struct Survey {
   Pipeline pipeline;
   GPtrArray *scans;
+  char *unopened; /* a container that the parser passed on whole, for want of a demuxer */
   gboolean seeks_pause;
   GstClockTime from, to; /* the lead-in; with no noise range, counted from the first sound */
   gint unfinished;       /* atomic: tracks */
@@ -185,6 +187,9 @@ static void on_stream(Survey *s, GstPad *pad) {
   if (is_video(caps))
     trim_measure(trim, pad);
   if (!is_audio(caps)) {
+    if (!s->unopened && gst_caps_is_fixed(caps) &&
+        gst_pb_utils_get_caps_description_flags(caps) & GST_PBUTILS_CAPS_DESCRIPTION_FLAG_CONTAINER)
+      s->unopened = describe(caps);
     branch_discard(&s->pipeline, gst_object_ref(pad));
     return;
   }
@@ -242,9 +247,12 @@ GPtrArray *survey(Job *job, gboolean long_lead_in) {
     return NULL;
   g_autoptr(GPtrArray) scans = s.scans = g_ptr_array_new_with_free_func(free_scan);
 
-  gboolean sound =
-      pipeline_run(&s.pipeline) && (scans->len > 0 || job_fail(job, "it has no audio"));
+  gboolean sound = pipeline_run(&s.pipeline);
   gst_object_unref(s.pipeline.bin);
+  if (sound && scans->len == 0)
+    sound = s.unopened ? job_fail(job, "the GStreamer plugin that reads %s is missing", s.unopened)
+                       : job_fail(job, "it has no audio");
+  g_free(s.unopened);
   for (guint i = 0; sound && i < scans->len; i++)
     sound = conclude(job, scans->pdata[i]);
   return sound ? g_steal_pointer(&scans) : NULL;

@@ -116,6 +116,7 @@ static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
   branch->priming = (Priming){.job = pipeline->job,
                               .signal = t->container->priming,
                               .samples = encoding.priming,
+                              .withholds_end = encoding.withholds_end,
                               .rate = encoding.rate};
   if (end) {
     priming_attach(&branch->priming, encoding.raw_end, end);

@@ -117,6 +117,31 @@ def test_each_channel_stays_in_its_place(tmp_path, route):
         assert audio_stream(output)["channel_layout"] == layout
 
 
+@pytest.mark.parametrize("extension", ["m4a", "mp3", "opus", "ogg", "ac3"])
+def test_a_silent_channel_stays_silent(noisy, tmp_path, extension):
+    ffmpeg("-i", noisy, "-af", "pan=stereo|c0=0*c0|c1=c0", "-ar", 48000, tmp_path / "in.wav")
+    clean(tmp_path / "in.wav", tmp_path / f"out.{extension}")
+    assert level(decode(tmp_path / f"out.{extension}")) < level(decode(noisy)) - 40
+
+
+@pytest.mark.parametrize("codec", ["aac", "mp2", "ac3", "eac3", "libmp3lame"])
+def test_the_last_samples_get_through_the_encoder(tmp_path, codec):
+    source, output = tmp_path / "in.ts", tmp_path / "out.ts"
+    # Cut from a longer stream, so that its last frame is full of sound.
+    ffmpeg("-f", "lavfi", "-i", "anoisesrc=c=pink:seed=1:d=2", "-c:a", codec, tmp_path / "long.ts")
+    ffmpeg("-i", tmp_path / "long.ts", "-t", 1, "-c", "copy", source)
+    clean("-s", "max-attenuation=0", source, output)
+    before, after = decode(source), decode(output)
+    end = after[lag(after, before) + len(before) - 60 :][:60]
+    assert len(end) == 60 and np.corrcoef(end, before[-60:])[0, 1] > 0.8
+
+
+def test_aiff_becomes_flac_of_a_known_length(noisy, tmp_path):
+    ffmpeg("-i", noisy, tmp_path / "in.aiff")
+    clean(tmp_path / "in.aiff", tmp_path / "out.flac")
+    assert audio_stream(tmp_path / "out.flac")["duration_ts"] == len(decode(noisy))
+
+
 def test_no_samples(noisy, tmp_path):
     ffmpeg("-i", noisy, "-t", 0, tmp_path / "in.wav")
     clean(tmp_path / "in.wav", tmp_path / "out.wav")
@@ -271,6 +296,13 @@ def test_a_missing_plugin_is_named(video, tmp_path):
         b"decodes MPEG-4 AAC is missing"
         in clean(video, tmp_path / "out.mp4", env=os.environ | ranks, check=False).stderr
     )
+
+
+def test_a_missing_demuxer_is_named(noisy, tmp_path):
+    ffmpeg("-i", noisy, tmp_path / "in.wma")
+    environment = os.environ | {"GST_PLUGIN_FEATURE_RANK": "asfdemux:0"}
+    result = clean(tmp_path / "in.wma", tmp_path / "out.wav", env=environment, check=False)
+    assert b"(ASF) is missing" in result.stderr
 
 
 def test_a_full_disk_leaves_nothing(noisy, tmp_path):

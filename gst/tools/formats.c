@@ -103,7 +103,9 @@ static gboolean loses_rate(const Container *container, const Codec *codec, int r
 
 static gboolean container_takes(const Container *container, GstElement *muxer, const Codec *codec,
                                 int rate) {
-  if (loses_rate(container, codec, rate))
+  /* In MP4, GStreamer 1.22 swaps the bytes of Opus's delay, and players skip the first 0.3 s. */
+  if (loses_rate(container, codec, rate) ||
+      (container->priming == PRIMING_EDIT_LIST && codec == codec_named("Opus")))
     return FALSE;
   g_autoptr(GstCaps) caps = gst_caps_from_string(codec->caps);
   return container->holds == ONE_CODEC ? codec == codec_named(container->codec)

@@ -7,7 +7,7 @@ command_static = static_library('command',
   'align.c', 'batch.c', 'ebml.c', 'encoder.c', 'enhancer.c', 'finish.c', 'formats.c', 'job.c',
   'layout.c', 'matroska.c', 'matroska_head.c', 'metadata.c', 'monitor.c', 'mp4.c', 'pipeline.c',
   'priming.c', 'range.c', 'repair.c', 'rewrite.c', 'spectrogram.c', 'subtitles.c', 'survey.c',
-  'transcode.c', 'trim.c', 'wav.c',
+  'transcode.c', 'trim.c', 'video.c', 'wav.c',
   c_args: '-fno-sanitize=alignment', # GStreamer's GST_READ macros load unaligned on purpose
   dependencies: command_dependencies)
 command_dep = declare_dependency(link_with: command_static, include_directories: '.',

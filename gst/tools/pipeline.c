@@ -44,8 +44,11 @@ gboolean is_video(const GstCaps *caps) {
 }
 
 char *describe(const GstCaps *caps) {
-  return gst_caps_is_fixed(caps) ? gst_pb_utils_get_codec_description(caps)
-                                 : gst_caps_to_string(caps);
+  if (gst_caps_is_fixed(caps))
+    return gst_pb_utils_get_codec_description(caps);
+  return gst_caps_get_size(caps) > 0
+             ? g_strdup(gst_structure_get_name(gst_caps_get_structure(caps, 0)))
+             : g_strdup("unknown");
 }
 
 gboolean branch_link(Pipeline *pipeline, GstPad *end, GstPad *to) {

@@ -7,6 +7,7 @@
 #include "metadata.h"
 #include "monitor.h"
 #include "subtitles.h"
+#include "video.h"
 
 static void free_branch(gpointer data) {
   Branch *branch = data;
@@ -130,22 +131,14 @@ static void clean_audio(Transcode *t, GstPad *end, Branch *branch) {
   branch->caps = encoding.caps;
 }
 
-static GstPadProbeReturn note_orientation(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
-                                          gpointer data) {
-  Branch *branch = data;
-  GstTagList *tags;
-  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_TAG && !branch->orientation) {
-    gst_event_parse_tag(probe->data, &tags);
-    gst_tag_list_get_string(tags, GST_TAG_IMAGE_ORIENTATION, &branch->orientation);
-  }
-  return GST_PAD_PROBE_OK;
-}
-
 static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Trim *trim, Branch *branch) {
   Job *job = t->pipeline.job;
-  const char *type = gst_structure_get_name(gst_caps_get_structure(stored, 0));
+  const GstStructure *fields = gst_caps_get_structure(stored, 0);
+  const char *type = gst_structure_get_name(fields);
   g_autofree char *what = describe(stored);
   g_autoptr(GstCaps) kind = gst_caps_new_empty_simple(type);
+  if (gst_structure_has_field(fields, "mpegversion"))
+    gst_caps_set_value(kind, "mpegversion", gst_structure_get_value(fields, "mpegversion"));
   if (t->container->holds == ANY_STREAMS && muxer_template_for(t->muxer, kind)) {
     g_autoptr(GstCaps) caps = subtitles_restore(end, stored);
     if (is_video(stored)) {
@@ -156,8 +149,7 @@ static void copy_stream(Transcode *t, GstPad *end, GstCaps *stored, Trim *trim, 
     branch->end = muxer_takes_as_it_is(t, caps) ? end : branch_add_parser(t, end, caps);
     branch->caps = g_steal_pointer(&kind);
     if (branch->end && branch->trim)
-      gst_pad_add_probe(branch->end, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, note_orientation, branch,
-                        NULL);
+      video_watch(branch, t->container);
     return;
   }
   if (t->container->holds == ANY_STREAMS && !g_str_has_prefix(type, "meta/") &&

@@ -68,6 +68,24 @@ def test_both_ends_of_the_sound_are_kept(busy_video, tmp_path, extension):
         assert abs(shift(output, busy_video)) <= 0.001
 
 
+def test_vp9_and_opus_in_mp4_stay_whole(busy_video, tmp_path):
+    source, output = tmp_path / "in.mp4", tmp_path / "out.mp4"
+    ffmpeg("-i", busy_video, "-c:v", "libvpx-vp9", "-deadline", "realtime", "-c:a", "libopus", source)
+    assert b"was Opus and is now AAC" in clean("-s", "max-attenuation=0", source, output).stderr
+    assert pictures(output) == pictures(source)
+    assert_whole(decode(output), decode(busy_video))
+
+
+@pytest.mark.parametrize("extension", ["mkv", "mp4"])
+def test_pictures_with_no_timestamp_are_never_dropped(busy_video, tmp_path, extension):
+    source = tmp_path / "in.avi"
+    ffmpeg("-i", busy_video, "-c:v", "mpeg4", "-c:a", "pcm_s16le", source)
+    assert b"try .avi or .ts" in clean(source, tmp_path / f"out.{extension}", check=False).stderr
+    for suggested in (tmp_path / "out.avi", tmp_path / "out.ts"):
+        clean(source, suggested)
+        assert pictures(suggested) == pictures(source)
+
+
 def test_a_video_trimmed_between_key_frames_stays_whole(busy_video, tmp_path):
     source = tmp_path / "trimmed.mp4"
     ffmpeg("-ss", 0.72, "-i", busy_video, "-c", "copy", source)

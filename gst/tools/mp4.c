@@ -38,6 +38,8 @@ static Span movie_header(Span file) { return box_in(box_in(file, "moov"), "mvhd"
 
 guint8 *mp4_movie_duration(Span file) { return duration_of(movie_header(file), FALSE); }
 
+static Span media_header(Span track) { return box_in(box_in(track, "mdia"), "mdhd"); }
+
 static guint32 kind_of(Span track) { return word_at(box_in(box_in(track, "mdia"), "hdlr"), 8); }
 
 static Span take_track(Span *movie, guint32 kind) {
@@ -68,7 +70,7 @@ static gboolean find_edit(Span header, Span track, Edit *edit) {
   if (list.end - list.start < FIRST_ENTRY + ENTRY_SIZE || is_wide(list))
     return FALSE;
   *edit = (Edit){list.end - ENTRY_SIZE, list.end - ENTRY_SIZE + 4, timescale_of(header),
-                 timescale_of(box_in(box_in(track, "mdia"), "mdhd"))};
+                 timescale_of(media_header(track))};
   return edit->media_scale > 0 && GST_READ_UINT32_BE(edit->start) <= G_MAXINT32;
 }
 
@@ -83,6 +85,21 @@ guint64 mp4_longest_hidden_start(Span file) {
   return longest;
 }
 
+GArray *mp4_tracks_shorter_than(Span file, guint32 time) {
+  GArray *found = g_array_new(FALSE, FALSE, sizeof(ShortTrack));
+  const guint32 movie_scale = timescale_of(movie_header(file));
+  for (Span movie = box_in(file, "moov"), track;
+       movie_scale && (track = take_box(&movie, "trak")).start;) {
+    const Span header = media_header(track);
+    const ShortTrack entry = {
+        duration_of(header, FALSE),
+        MIN(gst_util_uint64_scale_ceil(time, timescale_of(header), movie_scale), G_MAXUINT32)};
+    if (entry.duration && GST_READ_UINT32_BE(entry.duration) < entry.enough)
+      g_array_append_val(found, entry);
+  }
+  return found;
+}
+
 static guint8 *find_gapless_tag(Span tags) {
   return tags.start ? memmem(tags.start, tags.end - tags.start, "iTunSMPB", 8) : NULL;
 }
@@ -91,7 +108,7 @@ static guint8 *find_gapless_tag(Span tags) {
 Gapless mp4_gapless(Span file) {
   enum { NAME_TO_TEXT = 24, LONGEST_TEXT = 64, LONGEST_PRIMING = 16384 };
   const Span tags = box_in(box_in(file, "moov"), "udta");
-  const guint32 rate = timescale_of(box_in(box_in(find_track(file, "soun", 0), "mdia"), "mdhd"));
+  const guint32 rate = timescale_of(media_header(find_track(file, "soun", 0)));
   guint8 *name = find_gapless_tag(tags);
   if (!name || tags.end - name < NAME_TO_TEXT || rate == 0 || mp4_longest_hidden_start(file) > 0 ||
       find_track(file, "vide", 0).start || find_track(file, "soun", 1).start)

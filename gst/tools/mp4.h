@@ -8,6 +8,13 @@ guint8 *mp4_movie_duration(Span file);
 /* The most that any track's edit leaves out at its start. */
 guint64 mp4_longest_hidden_start(Span file);
 
+typedef struct {
+  const guint8 *duration; /* the low word */
+  guint32 enough;         /* a value that is not too short */
+} ShortTrack;
+/* The tracks whose media are shorter than a time in the movie's timescale. */
+GArray *mp4_tracks_shorter_than(Span file, guint32 time);
+
 /* Apple's encoders state their delay in a tag, where others write an edit. */
 typedef struct {
   const guint8 *name; /* of that tag; NULL if it does not apply */

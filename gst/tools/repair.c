@@ -68,12 +68,21 @@ static void repair_mp3(GstPad *pad, const guint8 *bytes, gsize size) {
 }
 
 /* qtdemux stops when a track's own clock reaches the movie's duration, so it loses as much from the
- * end as an edit hides at the start. */
+ * end as an edit hides at the start. It also skips a track of under a fifth of that duration. */
 static void repair_mp4(GstPad *pad, Span file) {
   const guint8 *duration = mp4_movie_duration(file);
-  const guint64 hidden = mp4_longest_hidden_start(file);
-  if (duration && hidden > 0 && GST_READ_UINT32_BE(duration) > 0)
-    add_patch(pad, duration - file.start, MIN(GST_READ_UINT32_BE(duration) + hidden, G_MAXUINT32));
+  if (!duration || GST_READ_UINT32_BE(duration) == 0 || GST_READ_UINT32_BE(duration) == G_MAXUINT32)
+    return; /* unknown, as in a file of fragments */
+  const guint32 whole =
+      MIN(GST_READ_UINT32_BE(duration) + mp4_longest_hidden_start(file), G_MAXUINT32);
+  if (whole > GST_READ_UINT32_BE(duration))
+    add_patch(pad, duration - file.start, whole);
+  g_autoptr(GArray) tracks = mp4_tracks_shorter_than(file, whole / 4);
+  for (guint i = 0; i < tracks->len; i++) {
+    const ShortTrack track = g_array_index(tracks, ShortTrack, i);
+    if (GST_READ_UINT32_BE(track.duration) > 0)
+      add_patch(pad, track.duration - file.start, track.enough);
+  }
 }
 
 static GstPadProbeReturn skip_priming(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,

@@ -86,6 +86,17 @@ def test_pictures_with_no_timestamp_are_never_dropped(busy_video, tmp_path, exte
         assert pictures(suggested) == pictures(source)
 
 
+@pytest.mark.parametrize("short", ["-af atrim=end=0.3", "-vf trim=end=0.3"])
+def test_a_short_track_of_an_mp4_is_kept(busy_video, tmp_path, short):
+    source, output = tmp_path / "in.mp4", tmp_path / "out.mp4"
+    ffmpeg("-i", busy_video, *short.split(), source)
+    clean("-s", "max-attenuation=0", source, output)
+    assert pictures(output) == pictures(source)
+    assert lag(decode(output), decode(source)) == 0
+    durations = [[float(s["duration"]) for s in probe(path)["streams"]] for path in (source, output)]
+    assert durations[1] == pytest.approx(durations[0], abs=0.002)
+
+
 def test_a_video_trimmed_between_key_frames_stays_whole(busy_video, tmp_path):
     source = tmp_path / "trimmed.mp4"
     ffmpeg("-ss", 0.72, "-i", busy_video, "-c", "copy", source)

@@ -18,7 +18,21 @@ static gboolean stays_matroska(const Container *container, Span input) {
   return container_is_matroska(container) && ebml_segment(input).start;
 }
 
-void metadata_reserve(const Container *container, Span input, GstElement *muxer) {
+/* wavenc keeps only the last list that it is sent. */
+static GstPadProbeReturn collect_tags(GstPad *pad, GstPadProbeInfo *probe,
+                                      gpointer unused G_GNUC_UNUSED) {
+  GstTagList *tags;
+  if (GST_EVENT_TYPE(probe->data) == GST_EVENT_TAG) {
+    gst_event_parse_tag(probe->data, &tags);
+    gst_tag_setter_merge_tags(GST_TAG_SETTER(GST_PAD_PARENT(pad)), tags, GST_TAG_MERGE_KEEP);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+void metadata_prepare(const Container *container, Span input, GstElement *muxer) {
+  if (container_is_wav(container))
+    gst_pad_add_probe(muxer->sinkpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, collect_tags,
+                      NULL, NULL);
   if (stays_matroska(container, input))
     matroska_reserve_head(muxer, input);
 }

@@ -5,8 +5,12 @@
 void monitor_init(Monitor *monitor, Job *job, const Track *track) {
   Tap *const taps[] = {&monitor->before, &monitor->after};
   for (gsize i = 0; i < G_N_ELEMENTS(taps); i++)
-    *taps[i] = (Tap){job, track, 0, g_array_new(FALSE, TRUE, sizeof(float)),
-                     job->options->spectrogram ? spectrogram_new(track->info.rate) : NULL};
+    *taps[i] =
+        (Tap){.job = job,
+              .track = track,
+              .info = track->info,
+              .energies = g_array_new(FALSE, TRUE, sizeof(float)),
+              .spectrogram = job->options->spectrogram ? spectrogram_new(track->info.rate) : NULL};
 }
 
 void monitor_clear(Monitor *monitor) {
@@ -21,7 +25,7 @@ static GstPadProbeReturn on_audio(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *pr
   /* Every seventh sample gives a level as well, and still visits every channel. */
   enum { STRIDE = 7 };
   Tap *tap = data;
-  const GstAudioInfo *info = &tap->track->info;
+  const GstAudioInfo *info = &tap->info;
   GstMapInfo map;
   if (!gst_buffer_map(probe->data, &map, GST_MAP_READ))
     return GST_PAD_PROBE_OK;
@@ -39,16 +43,46 @@ static GstPadProbeReturn on_audio(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *pr
   if (tap->spectrogram)
     spectrogram_add(tap->spectrogram, samples, count, info->channels);
   gst_buffer_unmap(probe->data, &map);
+  tap->seconds += (double)count / info->rate;
   if (GST_CLOCK_TIME_IS_VALID(tap->track->duration))
-    g_atomic_int_set(&tap->job->permille, (int)MIN(1e12 * (double)tap->samples / info->rate /
-                                                       (double)(tap->track->duration + 1),
-                                                   999));
+    g_atomic_int_set(&tap->job->permille,
+                     (int)MIN(1e12 * tap->seconds / (double)(tap->track->duration + 1), 999));
   return GST_PAD_PROBE_OK;
 }
 
+static GstPadProbeReturn on_event(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
+                                  gpointer data) {
+  if (GST_EVENT_TYPE(probe->data) != GST_EVENT_CAPS)
+    return GST_PAD_PROBE_OK;
+  Tap *tap = data;
+  const GstAudioInfo *first = &tap->track->info;
+  GstCaps *caps;
+  gst_event_parse_caps(probe->data, &caps);
+  if (gst_audio_info_from_caps(&tap->info, caps) &&
+      (tap->info.rate != first->rate || tap->info.channels != first->channels))
+    job_note(tap->job, "a part with %d channels at %d Hz was converted to match the start",
+             tap->info.channels, tap->info.rate);
+  return GST_PAD_PROBE_OK;
+}
+
+static void attach(Tap *tap, GstPad *pad) {
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, on_audio, tap, NULL);
+  gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, on_event, tap, NULL);
+}
+
 void monitor_attach(Monitor *monitor, GstPad *before, GstPad *after) {
-  gst_pad_add_probe(before, GST_PAD_PROBE_TYPE_BUFFER, on_audio, &monitor->before, NULL);
-  gst_pad_add_probe(after, GST_PAD_PROBE_TYPE_BUFFER, on_audio, &monitor->after, NULL);
+  attach(&monitor->before, before);
+  attach(&monitor->after, after);
+}
+
+/* Parsers skip what they cannot read without a word. Beside video, sound may rightly end early. */
+static void note_shortfall(const Tap *tap) {
+  if (tap->job->trims->len > 1 || !GST_CLOCK_TIME_IS_VALID(tap->track->duration))
+    return;
+  const double stated = (double)tap->track->duration / GST_SECOND;
+  if (tap->seconds < 0.95 * stated - 0.5)
+    job_note(tap->job, "its header or size suggests %.1f s, but only %.1f s could be decoded",
+             stated, tap->seconds);
 }
 
 static int compare(gconstpointer a, gconstpointer b) {
@@ -70,10 +104,10 @@ static double background(GArray *energies) {
 gboolean monitor_finish(Monitor *monitor, guint tracks, double seconds_taken) {
   Job *job = monitor->before.job;
   const GstAudioInfo *info = &monitor->before.track->info;
+  note_shortfall(&monitor->before);
   GString *summary = g_string_new("");
-  g_string_printf(summary, "%.1f s, %d Hz, %d channel%s",
-                  (double)monitor->before.samples / info->rate, info->rate, info->channels,
-                  info->channels > 1 ? "s" : "");
+  g_string_printf(summary, "%.1f s, %d Hz, %d channel%s", monitor->before.seconds, info->rate,
+                  info->channels, info->channels > 1 ? "s" : "");
   if (tracks > 1)
     g_string_append_printf(summary, ", %u audio tracks", tracks);
   const double before = background(monitor->before.energies),

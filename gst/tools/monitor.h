@@ -7,7 +7,9 @@
 typedef struct {
   Job *job;
   const Track *track;
+  GstAudioInfo info; /* may change on the way */
   guint64 samples;
+  double seconds;
   GArray *energies; /* a float for each tenth of a second */
   Spectrogram *spectrogram;
 } Tap;

@@ -213,7 +213,7 @@ static gboolean add_output(Transcode *t, const char *path) {
     gst_bin_add(GST_BIN(t->pipeline.bin), *elements[i]);
   }
   gst_element_set_locked_state(t->muxer, TRUE);
-  metadata_reserve(t->container, job->bytes, t->muxer);
+  metadata_prepare(t->container, job->bytes, t->muxer);
   g_object_set(t->queues, "max-size-bytes", 0, "max-size-time", (guint64)0, "max-size-buffers", 0,
                NULL);
   g_object_set(sink, "location", path, "append", prefix.start != NULL, "async", FALSE, NULL);

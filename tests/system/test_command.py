@@ -209,6 +209,28 @@ def test_a_low_bitrate_does_not_lower_the_rate_of_mp3(noisy, tmp_path):
     assert lag(decode(tmp_path / "out.mp3"), decode(noisy)) == 0
 
 
+def test_a_wav_gets_the_tags_of_another_kind_of_file(noisy, tmp_path):
+    ffmpeg("-i", noisy, "-metadata", "title=Kept", tmp_path / "in.m4a")
+    clean(tmp_path / "in.m4a", tmp_path / "out.wav")
+    assert probe(tmp_path / "out.wav")["format"]["tags"]["title"] == "Kept"
+
+
+def test_a_file_that_ends_before_its_stated_length_is_announced(noisy, tmp_path):
+    source = tmp_path / "in.flac"
+    ffmpeg("-i", noisy, source)
+    assert b"note" not in clean(source, tmp_path / "whole.flac").stderr
+    os.truncate(source, source.stat().st_size // 2)
+    assert b"could be decoded" in clean(source, tmp_path / "half.flac").stderr
+
+
+def test_a_change_of_channels_on_the_way_is_announced_and_loses_no_time(noisy, tmp_path):
+    parts = [ffmpeg("-i", noisy, "-t", 1.6, "-ar", 48000, "-ac", n, "-f", "ac3", "-") for n in (2, 6, 2)]
+    (tmp_path / "in.ac3").write_bytes(b"".join(parts))
+    result = clean(tmp_path / "in.ac3", tmp_path / "out.wav")
+    assert b"a part with 6 channels" in result.stderr and b"4.8 s" in result.stdout + result.stderr
+    assert len(decode(tmp_path / "out.wav")) == 3 * 25600
+
+
 def test_wave64_is_read(noisy, tmp_path):
     ffmpeg("-i", noisy, tmp_path / "in.w64")
     clean(tmp_path / "in.w64", tmp_path / "out.wav")

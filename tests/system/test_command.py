@@ -320,6 +320,19 @@ def test_a_missing_plugin_is_named(video, tmp_path):
     )
 
 
+def test_a_broken_header_is_named_even_when_threads_share_a_core(noisy, tmp_path):
+    ffmpeg("-i", noisy, "-movflags", "faststart", tmp_path / "whole.m4a")
+    names = [tmp_path / f"{number}.m4a" for number in range(40)]
+    for name in names:
+        name.write_bytes((tmp_path / "whole.m4a").read_bytes()[:600])
+    (tmp_path / "out").mkdir()
+    core = [min(os.sched_getaffinity(0))]
+    result = clean(
+        "-d", tmp_path / "out", *names, check=False, preexec_fn=lambda: os.sched_setaffinity(0, core)
+    )
+    assert result.stderr.count(b"This file is incomplete") == len(names)
+
+
 def test_a_missing_demuxer_is_named(noisy, tmp_path):
     ffmpeg("-i", noisy, tmp_path / "in.wma")
     environment = os.environ | {"GST_PLUGIN_FEATURE_RANK": "asfdemux:0"}

@@ -152,46 +152,18 @@ static GstPadProbeReturn offer_pad(GstPad *pad, GstPadProbeInfo *probe, gpointer
   return GST_PAD_PROBE_REMOVE;
 }
 
-static void report(Job *job, GstMessage *message) {
-  g_autoptr(GError) error = NULL;
-  g_autofree char *detail = NULL;
-  const gboolean fatal = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
-  (fatal ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &detail);
-  /* The detail opens with a line that only says where in the source it arose. */
-  const char *cause = detail ? strchr(detail, '\n') : NULL;
-  /* A muxer only warns when it drops what no longer fits. */
-  if (!fatal && !g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_MUX))
-    job_note(job, "%s", error->message);
-  else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
-           g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), "parsebin"))
-    job_fail(job, "it is not an audio or video file that GStreamer knows");
-  else if (cause && strstr(cause, "not-negotiated"))
-    job_fail(job, "GStreamer cannot put one of its streams into this container; try another");
-  else
-    job_fail(job, "%s%s%s", error->message, cause ? " " : "", cause ? cause + 1 : "");
-}
-
-typedef struct {
-  Pipeline *pipeline;
-  GstBus *bus; /* the parser's, which outlives its elements */
-} Relay;
-
-static GstBusSyncReply relay_message(GstBus *bus G_GNUC_UNUSED, GstMessage *message,
-                                     gpointer data) {
-  const Relay *relay = data;
-  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR &&
-      !g_atomic_int_get(&relay->pipeline->is_stopping))
-    report(relay->pipeline->job, message);
-  gst_bus_post(relay->bus, message);
+static GstBusSyncReply relay(GstBus *bus G_GNUC_UNUSED, GstMessage *message, gpointer parser) {
+  if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR)
+    gst_element_post_message(parser, gst_message_copy(message));
+  gst_bus_post(GST_BIN(parser)->child_bus, message);
   return GST_BUS_DROP;
 }
 
 /* parsebin swallows an error that comes just after it starts an element, and then waits for ever.
  */
-static void overhear_errors(GstBin *parser, GstElement *element, Pipeline *pipeline) {
-  const Relay relay = {pipeline, parser->child_bus};
+static void overhear_errors(GstBin *parser, GstElement *element) {
   g_autoptr(GstBus) bus = gst_bus_new();
-  gst_bus_set_sync_handler(bus, relay_message, g_memdup2(&relay, sizeof relay), g_free);
+  gst_bus_set_sync_handler(bus, relay, parser, NULL);
   gst_element_set_bus(element, bus);
 }
 
@@ -213,7 +185,7 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
     gst_pad_add_probe(pipeline->parser->srcpads->data, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
                       offer_pad, pipeline->parser, NULL);
   } else {
-    g_signal_connect(pipeline->parser, "element-added", G_CALLBACK(overhear_errors), pipeline);
+    g_signal_connect(pipeline->parser, "element-added", G_CALLBACK(overhear_errors), NULL);
     g_signal_connect(pipeline->parser, "autoplug-continue", G_CALLBACK(needs_parsing), NULL);
     g_signal_connect_swapped(pipeline->parser, "unknown-type", G_CALLBACK(on_unknown_stream), job);
   }
@@ -223,6 +195,25 @@ gboolean pipeline_init(Pipeline *pipeline, Job *job, GCallback on_stream, gpoint
 void pipeline_finish_early(Pipeline *pipeline) {
   gst_element_post_message(pipeline->bin,
                            gst_message_new_application(NULL, gst_structure_new_empty("finished")));
+}
+
+static void report(Job *job, GstMessage *message) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *detail = NULL;
+  const gboolean fatal = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
+  (fatal ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &detail);
+  /* The detail opens with a line that only says where in the source it arose. */
+  const char *cause = detail ? strchr(detail, '\n') : NULL;
+  /* A muxer only warns when it drops what no longer fits. */
+  if (!fatal && !g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_MUX))
+    job_note(job, "%s", error->message);
+  else if (g_error_matches(error, GST_STREAM_ERROR, GST_STREAM_ERROR_TYPE_NOT_FOUND) ||
+           g_str_has_prefix(GST_MESSAGE_SRC_NAME(message), "parsebin"))
+    job_fail(job, "it is not an audio or video file that GStreamer knows");
+  else if (cause && strstr(cause, "not-negotiated"))
+    job_fail(job, "GStreamer cannot put one of its streams into this container; try another");
+  else
+    job_fail(job, "%s%s%s", error->message, cause ? " " : "", cause ? cause + 1 : "");
 }
 
 /* Returns whether the pipeline goes on. */
@@ -249,7 +240,6 @@ gboolean pipeline_run(Pipeline *pipeline) {
     else if (!started)
       job_fail(job, "the pipeline did not start");
   }
-  g_atomic_int_set(&pipeline->is_stopping, TRUE);
   gst_element_set_state(pipeline->bin, GST_STATE_NULL);
   return !job_has_failed(job);
 }

@@ -7,7 +7,6 @@ typedef struct {
   Job *job;
   GstElement *bin;
   GstElement *parser; /* gives a pad for each stream of the input */
-  gint is_stopping;   /* atomic: errors then come of being stopped */
 } Pipeline;
 
 /* Starts with the job's input. on_stream is the parser's pad-added handler. */

@@ -85,19 +85,39 @@ guint64 mp4_longest_hidden_start(Span file) {
   return longest;
 }
 
-GArray *mp4_tracks_shorter_than(Span file, guint32 time) {
-  GArray *found = g_array_new(FALSE, FALSE, sizeof(ShortTrack));
-  const guint32 movie_scale = timescale_of(movie_header(file));
+/* qtdemux skips a track of under a fifth of the movie's duration. */
+static void lengthen_track(GArray *corrections, Span track, guint32 time, guint32 movie_scale) {
+  const Span header = media_header(track);
+  const Correction longer = {
+      duration_of(header, FALSE),
+      MIN(gst_util_uint64_scale_ceil(time, timescale_of(header), movie_scale), G_MAXUINT32)};
+  if (longer.at && GST_READ_UINT32_BE(longer.at) > 0 && GST_READ_UINT32_BE(longer.at) < longer.word)
+    g_array_append_val(corrections, longer);
+}
+
+/* An "lpcm" track calls itself compressed. Debian 12's qtdemux then reads past its table of times,
+ * and may end it anywhere. As plain samples it is read chunk by chunk, without that table. */
+static void mark_uncompressed(GArray *corrections, Span track) {
+  enum { FIRST_ENTRY = 8, COMPRESSION_AT = 20, FIRST_DURATION_AT = 12 };
+  const Span tables = box_in(box_in(box_in(track, "mdia"), "minf"), "stbl"),
+             kinds = box_in(tables, "stsd");
+  if (kinds.end - kinds.start < FIRST_ENTRY ||
+      word_at(box_in(tables, "stts"), FIRST_DURATION_AT) != 1)
+    return;
+  const Span lpcm = box_in((Span){kinds.start + FIRST_ENTRY, kinds.end}, "lpcm");
+  if (word_at(lpcm, COMPRESSION_AT) != 0)
+    g_array_append_vals(corrections, &(Correction){lpcm.start + COMPRESSION_AT, 0}, 1);
+}
+
+GArray *mp4_track_corrections(Span file, guint32 duration) {
+  GArray *corrections = g_array_new(FALSE, FALSE, sizeof(Correction));
+  const guint32 scale = timescale_of(movie_header(file));
   for (Span movie = box_in(file, "moov"), track;
-       movie_scale && (track = take_box(&movie, "trak")).start;) {
-    const Span header = media_header(track);
-    const ShortTrack entry = {
-        duration_of(header, FALSE),
-        MIN(gst_util_uint64_scale_ceil(time, timescale_of(header), movie_scale), G_MAXUINT32)};
-    if (entry.duration && GST_READ_UINT32_BE(entry.duration) < entry.enough)
-      g_array_append_val(found, entry);
+       scale && (track = take_box(&movie, "trak")).start;) {
+    lengthen_track(corrections, track, duration / 4, scale);
+    mark_uncompressed(corrections, track);
   }
-  return found;
+  return corrections;
 }
 
 static guint8 *find_gapless_tag(Span tags) {

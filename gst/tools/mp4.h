@@ -9,11 +9,12 @@ guint8 *mp4_movie_duration(Span file);
 guint64 mp4_longest_hidden_start(Span file);
 
 typedef struct {
-  const guint8 *duration; /* the low word */
-  guint32 enough;         /* a value that is not too short */
-} ShortTrack;
-/* The tracks whose media are shorter than a time in the movie's timescale. */
-GArray *mp4_tracks_shorter_than(Span file, guint32 time);
+  const guint8 *at;
+  guint32 word;
+} Correction;
+/* The words that qtdemux must see otherwise to read all of each track, in a movie of this duration.
+ */
+GArray *mp4_track_corrections(Span file, guint32 duration);
 
 /* Apple's encoders state their delay in a tag, where others write an edit. */
 typedef struct {

@@ -68,7 +68,7 @@ static void repair_mp3(GstPad *pad, const guint8 *bytes, gsize size) {
 }
 
 /* qtdemux stops when a track's own clock reaches the movie's duration, so it loses as much from the
- * end as an edit hides at the start. It also skips a track of under a fifth of that duration. */
+ * end as an edit hides at the start. */
 static void repair_mp4(GstPad *pad, Span file) {
   const guint8 *duration = mp4_movie_duration(file);
   if (!duration || GST_READ_UINT32_BE(duration) == 0 || GST_READ_UINT32_BE(duration) == G_MAXUINT32)
@@ -77,11 +77,10 @@ static void repair_mp4(GstPad *pad, Span file) {
       MIN(GST_READ_UINT32_BE(duration) + mp4_longest_hidden_start(file), G_MAXUINT32);
   if (whole > GST_READ_UINT32_BE(duration))
     add_patch(pad, duration - file.start, whole);
-  g_autoptr(GArray) tracks = mp4_tracks_shorter_than(file, whole / 4);
-  for (guint i = 0; i < tracks->len; i++) {
-    const ShortTrack track = g_array_index(tracks, ShortTrack, i);
-    if (GST_READ_UINT32_BE(track.duration) > 0)
-      add_patch(pad, track.duration - file.start, track.enough);
+  g_autoptr(GArray) corrections = mp4_track_corrections(file, whole);
+  for (guint i = 0; i < corrections->len; i++) {
+    const Correction correction = g_array_index(corrections, Correction, i);
+    add_patch(pad, correction.at - file.start, correction.word);
   }
 }
 

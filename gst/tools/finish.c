@@ -33,7 +33,7 @@ static gboolean finish_tracks(Job *job, const GList *branches, Span file) {
 
 /* The choice of RF64 rests on the input's duration, which may have been unknown or wrong. */
 static gboolean check_wav_size(Job *job, Span file) {
-  return (guint64)(file.end - file.start) <= G_MAXUINT32 || memcmp(file.start, "RF64", 4) == 0 ||
+  return (guint64)(file.end - file.start) <= G_MAXUINT32 || span_starts_with(file, "RF64") ||
          job_fail(job, "it came to more than a plain WAV file holds; try .rf64 or .flac");
 }
 

@@ -10,6 +10,11 @@ typedef struct {
   guint8 *start, *end;
 } Span;
 
+static inline gboolean span_starts_with(Span span, const char *text) {
+  return (gsize)(span.end - span.start) >= strlen(text) &&
+         memcmp(span.start, text, strlen(text)) == 0;
+}
+
 typedef struct {
   char *preset;
   char **properties;                   /* "name=value" */

@@ -33,9 +33,8 @@ void matroska_keep_times(GstElement *parser, Span file) {
                          (GDestroyNotify)g_hash_table_unref);
   Span tracks = ebml_in(ebml_segment(file), TRACKS);
   for (Span track; (track = ebml_take(&tracks, TRACK_ENTRY)).start;) {
-    const Span codec = ebml_in(track, CODEC_ID);
     /* The demuxer heeds the delay of Opus alone. */
-    if (codec.end - codec.start < 6 || memcmp(codec.start, "A_OPUS", 6) != 0)
+    if (!span_starts_with(ebml_in(track, CODEC_ID), "A_OPUS"))
       g_hash_table_insert(delays, GUINT_TO_POINTER(ebml_integer_in(track, TRACK_NUMBER)),
                           GUINT_TO_POINTER(MIN(ebml_integer_in(track, CODEC_DELAY), GST_SECOND)));
   }

@@ -128,6 +128,6 @@ void repair_headers(Job *job, GstPad *pad, GstElement *parser, Span file) {
   repair_mp4(pad, file);
   repair_gapless(pad, parser, file);
   matroska_keep_times(parser, file);
-  if (file.end - file.start > 4 && memcmp(file.start, "FORM", 4) == 0)
+  if (span_starts_with(file, "FORM"))
     g_signal_connect(parser, "pad-added", G_CALLBACK(on_aiff_stream), NULL);
 }

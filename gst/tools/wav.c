@@ -24,15 +24,10 @@ Span wav_take_chunk(Span *chunks) {
   return chunk;
 }
 
-static gboolean starts_with(Span span, const char *text) {
-  return (gsize)(span.end - span.start) >= strlen(text) &&
-         memcmp(span.start, text, strlen(text)) == 0;
-}
-
 /* Loud samples can spell a chunk's name, and in a long file almost any length would fit. */
 static gboolean looks_like_metadata(Span rest) {
-  if (rest.end - rest.start < WAV_CHUNK_HEADER || starts_with(rest, "ID3") ||
-      starts_with(rest, "TAG") || starts_with(rest, "APETAGEX"))
+  if (rest.end - rest.start < WAV_CHUNK_HEADER || span_starts_with(rest, "ID3") ||
+      span_starts_with(rest, "TAG") || span_starts_with(rest, "APETAGEX"))
     return TRUE;
   const Span chunk = wav_take_chunk(&rest);
   return chunk.start && (chunk.end - chunk.start < LARGEST_METADATA || rest.start == rest.end);
@@ -40,17 +35,18 @@ static gboolean looks_like_metadata(Span rest) {
 
 gboolean wav_parse(Span file, Wav *wav) {
   if (file.end - file.start < FILE_HEADER || memcmp(file.start + 8, "WAVE", 4) != 0 ||
-      !(starts_with(file, "RIFF") || starts_with(file, "RF64")))
+      !(span_starts_with(file, "RIFF") || span_starts_with(file, "RF64")))
     return FALSE;
   Span rest = {file.start + FILE_HEADER, file.end};
   *wav = (Wav){.before = rest};
-  while (!starts_with(rest, "data")) {
+  while (!span_starts_with(rest, "data")) {
     const Span chunk = wav_take_chunk(&rest);
     if (!chunk.start)
       return FALSE;
-    if (starts_with(chunk, "ds64") && chunk.end - chunk.start >= WAV_CHUNK_HEADER + LONG_LENGTHS)
+    if (span_starts_with(chunk, "ds64") &&
+        chunk.end - chunk.start >= WAV_CHUNK_HEADER + LONG_LENGTHS)
       wav->long_lengths = chunk.start + WAV_CHUNK_HEADER;
-    if (starts_with(chunk, "fmt ") && chunk.end - chunk.start >= SPEAKERS_AT + 4 &&
+    if (span_starts_with(chunk, "fmt ") && chunk.end - chunk.start >= SPEAKERS_AT + 4 &&
         GST_READ_UINT16_LE(chunk.start + WAV_CHUNK_HEADER) == EXTENSIBLE)
       wav->speakers = chunk.start + SPEAKERS_AT;
   }

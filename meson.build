@@ -1,8 +1,8 @@
 project('speechenhance', 'c',
   version: '0.1.0',
   license: 'LGPL-2.1-or-later',
-  meson_version: '>=0.61',
-  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2'])
+  meson_version: '>=1.9',
+  default_options: ['c_std=c23', 'buildtype=release', 'warning_level=2'])
 
 cc = meson.get_compiler('c')
 libm = cc.find_library('m', required: false)

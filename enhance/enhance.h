@@ -22,7 +22,7 @@ extern "C" {
 #define ENH_MAX_FRAME_MS 128
 #define ENH_MAX_ROBUST_FRAMES 32
 /* No profile or model is larger than this many bytes. */
-#define ENH_MAX_FILE_SIZE 1048576
+#define ENH_MAX_FILE_SIZE 4194304
 /* For alpha, beta, eta and exponent: use the estimator's own value. */
 #define ENH_UNSET (-100.0)
 
@@ -53,6 +53,11 @@ typedef enum {
 /* The widest kernels to use. On AArch64, all but the baseline allow the dot-product extension. */
 typedef enum { ENH_ISA_BEST, ENH_ISA_BASELINE, ENH_ISA_SSE4, ENH_ISA_AVX2, ENH_ISA_AVX512 } EnhIsa;
 
+typedef enum {
+  ENH_MODEL_SMALL, /* for live use: 20 ms of latency */
+  ENH_MODEL_LARGE, /* for files and studios: 40 ms, and it also shortens reverberation */
+} EnhBuiltInModel;
+
 /* Fixed for the life of a handle, but for the format. Start from enh_config_init(). */
 typedef struct {
   unsigned rate;
@@ -65,6 +70,7 @@ typedef struct {
   EnhIsa max_isa;    /* the widest instruction set to use, if the CPU has it */
   const void *model; /* a model file's bytes, copied; NULL for the built-in model */
   size_t model_size;
+  EnhBuiltInModel built_in_model; /* runs unless there is a model file */
 } EnhConfig;
 
 typedef enum {

@@ -1,5 +1,11 @@
 enhance_include = include_directories('.')
-built_in_model = meson.current_source_dir() / 'model' / 'default.enhmodel'
+
+# Each folder adds to these. Kernel sources are built once for each instruction set.
+enhance_sources = []
+kernel_sources = []
+foreach folder : ['settings', 'stft', 'noise', 'snr', 'gain', 'net', 'kernels', 'support', 'engine']
+  subdir(folder)
+endforeach
 
 # The planner's lock is in the threads library, which has no pkg-config file.
 fftw = dependency('fftw3f', version: '>=3.3.5', static: get_option('static-fftw'))
@@ -22,8 +28,7 @@ endif
 kernel_libraries = []
 foreach isa, flags : instruction_sets
   kernel_libraries += static_library('kernels-' + isa,
-    'kernels/estimate.c', 'kernels/gain.c', 'kernels/network.c', 'kernels/samples.c',
-    'kernels/spectrum.c',
+    kernel_sources,
     # -O3 also where a distribution or a parent project chooses less: the loops depend on it.
     c_args: flags + ['-DENH_ISA=' + isa, '-O3', '-fno-math-errno', '-fno-trapping-math',
                      '-ffp-contract=fast'],
@@ -31,19 +36,7 @@ foreach isa, flags : instruction_sets
 endforeach
 
 enhance_static = static_library('enhance',
-  'handle.c', 'handover.c', 'inspect.c', 'plan.c', 'process.c', 'settings.c',
-  'gain/adaptive_beta.c', 'gain/curve.c', 'gain/exponents.c', 'gain/fit.c', 'gain/gwsa.c',
-  'gain/limit.c', 'gain/multidim.c', 'gain/robust.c', 'gain/robust_table.c', 'gain/rules.c',
-  'gain/speech_prior.c',
-  'kernels/select.c',
-  'noise/noise.c', 'noise/profile.c',
-  'prior/bands.c', 'prior/model.c', 'prior/prior.c',
-  'support/container.c', 'support/error.c', 'support/shared.c',
-  'transform/channel.c', 'transform/fft.c', 'transform/framing.c',
-  # Compilers do not report .incbin as a dependency: the copy reconfigures, and the hash rebuilds.
-  configure_file(input: built_in_model, output: '@PLAINNAME@.h', copy: true),
-  c_args: ['-DENH_BUILT_IN_MODEL="@0@"'.format(built_in_model), '-fno-math-errno',
-           '-DENH_MODEL_HASH=' + import('fs').hash(built_in_model, 'md5')],
+  enhance_sources, c_args: '-fno-math-errno',
   link_whole: kernel_libraries, dependencies: enhance_dependencies,
   gnu_symbol_visibility: 'hidden', pic: true)
 

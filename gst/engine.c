@@ -30,7 +30,7 @@ static GBytes *read_small_file(const char *location, GError **error) {
   g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ, "Cannot read \"%s\": %s.",
               location,
               failure ? g_strerror(failure)
-                      : "it is larger than 1 MiB, which no model or noise profile is");
+                      : "it is larger than 4 MiB, which no model or noise profile is");
   return NULL;
 }
 

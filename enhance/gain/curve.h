@@ -3,7 +3,7 @@
 
 #include "gain/exponents.h"
 #include "kernels/kernels.h"
-#include "transform/framing.h"
+#include "stft/framing.h"
 
 /* Either fits, or, where no fit is accurate or beta adapts, a table. */
 typedef struct {

@@ -1,7 +1,7 @@
 /* From the rule's gain to the one that is applied. */
 #pragma once
 
-#include "stage.h"
+#include "engine/stage.h"
 
 void enh_prepare_limit(EnhPlan *plan);
 void enh_limit_gain(const EnhFrame *frame);

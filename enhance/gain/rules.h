@@ -1,7 +1,7 @@
 /* The third stage: each rule sets bins->gain and bins->clean. */
 #pragma once
 
-#include "stage.h"
+#include "engine/stage.h"
 
 extern const EnhRule enh_wiener_rule, enh_amplitude_rule, enh_multidim_rule;
 extern const EnhRule enh_robust_rule, enh_subtraction_rule;

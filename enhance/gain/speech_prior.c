@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "gain/robust_table.h"
-#include "handle.h"
+#include "engine/handle.h"
 #include "support/error.h"
 
 #define SPEECH_BAND_HZ 8000

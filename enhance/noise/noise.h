@@ -1,7 +1,7 @@
 /* The first stage: each estimator keeps bins->noise up to date. */
 #pragma once
 
-#include "stage.h"
+#include "engine/stage.h"
 
 /* Chooses the estimator and turns its times into hops. */
 void enh_prepare_noise(EnhPlan *plan);

@@ -1,7 +1,7 @@
 /* Noise profiles as files; docs/formats.md has the layout. */
 #pragma once
 
-#include "stage.h"
+#include "engine/stage.h"
 
 /* Above what the largest accepted samples can give, and low enough to add and scale. */
 #define ENH_MAX_PROFILE_POWER 1e24f

@@ -13,7 +13,7 @@ import synthesis
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path, help="enhance/model/default.enhmodel")
+    parser.add_argument("model", type=Path, help="enhance/net/small.enhmodel")
     parser.add_argument("vector", type=Path, help="tests/data/network.bin")
     arguments = parser.parse_args()
     network = model_file.read(arguments.model)

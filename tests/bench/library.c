@@ -4,7 +4,7 @@
 
 #include "check.h"
 #include "clock.h"
-#include "handle.h"
+#include "engine/handle.h"
 #include "signals.h"
 
 enum { BLOCKS = 1000, REPEATS = 5 };

@@ -145,7 +145,7 @@ GST_START_TEST(the_statistical_stage_runs_where_the_model_cannot_and_says_so) {
     fail_unless(sound_alike(choices[i], explicit));
   }
   fail_unless(
-      sound_alike("", "model-location=\"" TEST_DATA "/../../enhance/model/default.enhmodel\""));
+      sound_alike("", "model-location=\"" TEST_DATA "/../../enhance/net/small.enhmodel\""));
 }
 GST_END_TEST
 

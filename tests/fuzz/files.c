@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static uint8_t *model;
   static size_t model_size;
   if (!model)
-    model = read_test_file("../../enhance/model/default.enhmodel", &model_size);
+    model = read_test_file("../../enhance/net/small.enhmodel", &model_size);
   if (size < 2)
     return 0;
   const bool is_model = data[0] & 1, mend = data[0] & 2;

@@ -74,7 +74,7 @@ static void damaged_and_newer_files_are_refused(void) {
   for (int model = 0; model <= 1; model++) {
     size_t size;
     uint8_t *file = read_test_file(
-        model ? "../../enhance/model/default.enhmodel" : "version-1.enhnoise", &size);
+        model ? "../../enhance/net/small.enhmodel" : "version-1.enhnoise", &size);
     CHECK(!is_refused(model, file, size, ""));
     CHECK(is_refused(!model, file, size, "not a speechenhance"));
     CHECK(is_refused(model, file, 0, "not a speechenhance"));
@@ -100,7 +100,7 @@ static void damaged_and_newer_files_are_refused(void) {
 
 static void weights_that_could_overflow_are_refused(void) {
   size_t size;
-  uint8_t *file = read_test_file("../../enhance/model/default.enhmodel", &size);
+  uint8_t *file = read_test_file("../../enhance/net/small.enhmodel", &size);
   enum { ROW_HEADER = 8, FIRST_ROW_INPUTS = 24 };
   int8_t *weights = memset(file + ENH_HEADER_SIZE + ROW_HEADER, 0, FIRST_ROW_INPUTS);
   for (int sum = 258; sum <= 259; sum++) {

@@ -2,7 +2,7 @@
 #include "check.h"
 #include "gain/robust_table.h"
 #include "gain/rules.h"
-#include "handle.h"
+#include "engine/handle.h"
 #include "signals.h"
 #include "support/shared.h"
 

@@ -2,7 +2,7 @@
 #include <complex.h>
 
 #include "check.h"
-#include "handle.h"
+#include "engine/handle.h"
 #include "signals.h"
 #include "support/shared.h"
 

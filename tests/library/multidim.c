@@ -2,7 +2,7 @@
 #include <complex.h>
 
 #include "check.h"
-#include "handle.h"
+#include "engine/handle.h"
 #include "signals.h"
 
 enum { RATE = 8000, N = 128, HOP = N / 2, FRAMES = 80 };

@@ -1,10 +1,10 @@
 /* Defaults, limits, and which settings go together. */
-#include "settings.h"
+#include "settings/settings.h"
 
 #include "gain/exponents.h"
 #include "gain/rules.h"
 #include "noise/profile.h"
-#include "prior/model.h"
+#include "net/model.h"
 #include "support/error.h"
 #include "support/shared.h"
 

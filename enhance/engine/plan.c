@@ -1,4 +1,4 @@
-#include "plan.h"
+#include "engine/plan.h"
 
 #include <math.h>
 
@@ -6,8 +6,8 @@
 #include "gain/rules.h"
 #include "noise/noise.h"
 #include "noise/profile.h"
-#include "prior/prior.h"
-#include "settings.h"
+#include "snr/snr.h"
+#include "settings/settings.h"
 #include "support/error.h"
 #include "support/shared.h"
 

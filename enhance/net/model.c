@@ -1,4 +1,4 @@
-#include "prior/model.h"
+#include "net/model.h"
 
 #include <math.h>
 
@@ -7,10 +7,9 @@
 #include "support/memory.h"
 #include "support/shared.h"
 
-__asm__(".pushsection .rodata\n"
-        "enh_built_in_model: .incbin \"" ENH_BUILT_IN_MODEL "\"\n"
-        ".popsection");
-extern const uint8_t enh_built_in_model[] __attribute__((visibility("hidden")));
+static const uint8_t enh_built_in_model[] = {
+#embed "small.enhmodel"
+};
 
 static const EnhFileKind file_kind = {"ENHMODEL", "model", 1};
 
@@ -141,4 +140,8 @@ const EnhModel *enh_model_acquire(const EnhConfig *config, EnhStatus *status, En
   if (config->model)
     return enh_shared_acquire(&from_file, config->model, config->model_size, status, error);
   return enh_shared_acquire(&built_in, "", 0, status, error);
+}
+
+size_t enh_model_lookahead(const EnhConfig *config) {
+  return !config->model && config->built_in_model == ENH_MODEL_LARGE ? ENH_MAX_LOOKAHEAD : 0;
 }

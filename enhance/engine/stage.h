@@ -1,7 +1,7 @@
 /* What the three stages of a hop share: noise estimate, then a priori SNR, then gain rule. */
 #pragma once
 
-#include "transform/channel.h"
+#include "stft/channel.h"
 
 typedef struct EnhFrame EnhFrame;
 typedef struct EnhPlan EnhPlan;

@@ -1,5 +1,5 @@
 /* Changes plan between two hops without losing what has been estimated. Real-time. */
-#include "handle.h"
+#include "engine/handle.h"
 
 static void regrid(const Enh *enh, float *values, const EnhFraming *from, const EnhFraming *to) {
   enh_copy(enh->scratch.frame, values, from->bins);

@@ -1,4 +1,4 @@
-#include "transform/channel.h"
+#include "stft/channel.h"
 
 #include "support/shared.h"
 

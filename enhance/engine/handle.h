@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-#include "stage.h"
+#include "engine/stage.h"
 
 enum { ENH_BIN_ARRAYS = sizeof(EnhBins) / sizeof(float *) };
 

@@ -1,8 +1,8 @@
-#include "prior/prior.h"
+#include "snr/snr.h"
 
 #include <math.h>
 
-#include "prior/bands.h"
+#include "net/bands.h"
 
 #define SMOOTHING_STEP_SECONDS 0.01
 

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "gain/limit.h"
-#include "handle.h"
-#include "prior/prior.h"
+#include "engine/handle.h"
+#include "snr/snr.h"
 #include "support/fpenv.h"
 
 #define FADE_SECONDS 0.02f

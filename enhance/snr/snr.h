@@ -1,7 +1,7 @@
 /* The second stage: sets bins->gamma and bins->xi. */
 #pragma once
 
-#include "stage.h"
+#include "engine/stage.h"
 
 EnhStatus enh_prepare_prior(EnhPlan *plan, EnhError *error);
 void enh_estimate_prior(const EnhFrame *frame);

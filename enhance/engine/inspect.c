@@ -1,5 +1,5 @@
 /* What a caller may read from a handle, and its noise profile. Real-time. */
-#include "handle.h"
+#include "engine/handle.h"
 #include "noise/profile.h"
 
 #define SPEECH_BAND_HZ 4000

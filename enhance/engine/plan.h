@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stage.h"
+#include "engine/stage.h"
 
 /* Checks the parameters, and prepares all that a hop will need of them. */
 EnhStatus enh_plan_create(const EnhConfig *config, const EnhParams *params, EnhPlan **out,

@@ -1,4 +1,4 @@
-#include "prior/bands.h"
+#include "net/bands.h"
 
 #include <limits.h>
 #include <math.h>

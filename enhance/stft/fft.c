@@ -1,4 +1,4 @@
-#include "transform/fft.h"
+#include "stft/fft.h"
 
 #include <fftw3.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/network.h"
-#include "transform/framing.h"
+#include "stft/framing.h"
 
 /* Runs are this multiple long, so a vector of inputs needs that much slack. */
 enum { ENH_BAND_RUN_MULTIPLE = 4 };

@@ -1,8 +1,8 @@
 /* One channel's way into the frequency domain and back. */
 #pragma once
 
-#include "transform/fft.h"
-#include "transform/framing.h"
+#include "stft/fft.h"
+#include "stft/framing.h"
 
 typedef struct {
   EnhFraming framing;

@@ -1,11 +1,11 @@
-#include "transform/framing.h"
+#include "stft/framing.h"
 
 #include <math.h>
 
 #include "support/error.h"
 #include "support/memory.h"
 #include "support/shared.h"
-#include "transform/fft.h"
+#include "stft/fft.h"
 
 enum { ASYMMETRIC_ANALYSIS_MS = 32 };
 

@@ -1,11 +1,11 @@
 /* A handle's life: creation, reset, new settings. */
-#include "handle.h"
+#include "engine/handle.h"
 
 #include <math.h>
 
-#include "plan.h"
-#include "prior/model.h"
-#include "settings.h"
+#include "engine/plan.h"
+#include "net/model.h"
+#include "settings/settings.h"
 #include "support/error.h"
 #include "support/shared.h"
 

@@ -1,0 +1,7 @@
+enhance_sources += files(
+  'handle.c',
+  'handover.c',
+  'inspect.c',
+  'plan.c',
+  'process.c',
+)

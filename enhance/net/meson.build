@@ -1,0 +1,4 @@
+enhance_sources += files(
+  'bands.c',
+  'model.c',
+)

@@ -1,0 +1,4 @@
+enhance_sources += files(
+  'noise.c',
+  'profile.c',
+)

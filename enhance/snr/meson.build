@@ -1,0 +1,3 @@
+enhance_sources += files(
+  'snr.c',
+)

@@ -1,0 +1,5 @@
+enhance_sources += files(
+  'channel.c',
+  'fft.c',
+  'framing.c',
+)

@@ -1,0 +1,5 @@
+enhance_sources += files(
+  'container.c',
+  'error.c',
+  'shared.c',
+)

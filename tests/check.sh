@@ -65,7 +65,7 @@ check_fuzz() {
   for name in arguments calls files headers; do
     mkdir -p "build-asan/corpus/$name"
     ASAN_OPTIONS=$([[ $name == @(arguments|headers) ]] && echo "$WITH_GLIB") \
-      "build-asan/tests/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-20}" -max_len=1024 -verbosity=0 \
+      "build-asan/tests/fuzz/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-20}" -max_len=1024 -verbosity=0 \
       -dict=tests/fuzz/words.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
   done
 }

@@ -1,0 +1,3 @@
+if get_option('command').allowed() and fs.exists('command/meson.build')
+  subdir('command')
+endif

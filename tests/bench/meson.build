@@ -1,0 +1,7 @@
+speexdsp = dependency('speexdsp', required: false)
+if speexdsp.found()
+  executable('bench-library', 'library.c', dependencies: [test_support_dep, speexdsp])
+endif
+if get_option('gstreamer')
+  executable('bench-live', 'live.c', dependencies: [test_support_dep, element_dep])
+endif

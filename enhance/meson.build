@@ -6,12 +6,8 @@ kernel_sources = []
 foreach folder : ['settings', 'stft', 'noise', 'snr', 'gain', 'net', 'kernels', 'support', 'engine']
   subdir(folder)
 endforeach
-
-# The planner's lock is in the threads library, which has no pkg-config file.
-fftw = dependency('fftw3f', version: '>=3.3.5', static: get_option('static-fftw'))
-fftw_threads = cc.find_library('fftw3f_threads', dirs: fftw.get_variable('libdir'),
-                               static: get_option('static-fftw'))
-enhance_dependencies = [fftw_threads, fftw, libm, dependency('threads')]
+subdir('stft/fft_library')
+enhance_dependencies = [fft_dependencies, libm, dependency('threads')]
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -35,26 +31,31 @@ foreach isa, flags : instruction_sets
     gnu_symbol_visibility: 'hidden', pic: true)
 endforeach
 
-enhance_static = static_library('enhance',
-  enhance_sources, c_args: '-fno-math-errno',
-  link_whole: kernel_libraries, dependencies: enhance_dependencies,
+is_shared = get_option('default_library') != 'static'
+enhance_static = static_library('enhance', enhance_sources, objects: fft_objects,
+  c_args: ['-fno-math-errno', fft_arguments, is_shared ? '-DENH_BUILDING_DLL' : []],
+  link_whole: kernel_libraries, dependencies: [enhance_dependencies, fft_headers],
   gnu_symbol_visibility: 'hidden', pic: true)
 
-# Never unloaded, because FFTW keeps pointers to its lock.
-enhance_link_args = ['-Wl,-z,nodelete']
-if get_option('static-fftw')
-  enhance_link_args += '-Wl,--exclude-libs,libfftw3f.a:libfftw3f_threads.a'
-endif
+# Never unloaded, because FFTW's planner and our table cache outlive every stream.
+enhance_link_args = cc.get_supported_link_arguments('-Wl,-z,nodelete')
 
-enhance_library = shared_library('speechenhance',
-  link_whole: enhance_static, dependencies: enhance_dependencies, link_args: enhance_link_args,
-  version: meson.project_version(), soversion: 0, install: true)
+# The soname changes when the ABI breaks, which `tests/check.sh abi` detects.
+enhance_library = library('speechenhance',
+  objects: enhance_static.extract_all_objects(recursive: true),
+  dependencies: enhance_dependencies, link_args: enhance_link_args,
+  version: '1.0.0', install: true)
 install_headers('enhance.h', subdir: 'speechenhance')
 import('pkgconfig').generate(enhance_library, name: 'speechenhance', subdirs: 'speechenhance',
   description: 'Single-microphone speech enhancement')
+subdir('support/cmake')
 
 speechenhance_dep = declare_dependency(link_with: enhance_library, include_directories: enhance_include)
 meson.override_dependency('speechenhance', speechenhance_dep)
-# The plugin and the tests carry the library inside, so they work wherever they are installed.
+
+# The plugins, the command and the tests carry the library inside, so they work wherever they are put.
 enhance_internal_dep = declare_dependency(link_with: enhance_static, link_args: enhance_link_args,
   include_directories: enhance_include, dependencies: enhance_dependencies)
+# A host exports none of it, so two versions in one process stay apart.
+speechenhance_host_dep = declare_dependency(dependencies: enhance_internal_dep,
+  link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,libenhance.a'))

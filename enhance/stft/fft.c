@@ -1,24 +1,18 @@
 #include "stft/fft.h"
 
-#include <fftw3.h>
 #include <math.h>
 
+#include "stft/fft_library/plan.h"
 #include "support/error.h"
 #include "support/shared.h"
 
-/* A complex transform of half the size and our own split beat FFTW's real transforms. */
+/* A complex transform of half the size and our own split beat the libraries' real transforms. */
 struct EnhFft {
-  size_t half, planned; /* complex points: in all, and in each of FFTW's transforms */
-  fftwf_plan forward, backward;
+  size_t half, planned; /* complex points: in all, and in each of the library's transforms */
+  EnhFftPlan *forward, *backward;
   EnhSpectrum twiddle;
   float *turns; /* for join(), at each size from half down */
 };
-
-/* Above this, FFTW_ESTIMATE makes plans for 3 * 2^n points that are nearly twice as slow. */
-enum { MOST_POINTS_IN_THREES = 384 };
-
-/* The planner belongs to the whole process, so it is guarded as soon as we are loaded. */
-__attribute__((constructor)) static void guard_planner(void) { fftwf_make_planner_thread_safe(); }
 
 size_t enh_fft_size_for(size_t length) {
   for (size_t power = 128;; power *= 2)
@@ -30,9 +24,9 @@ size_t enh_fft_size_for(size_t length) {
 static void destroy(void *table) {
   EnhFft *fft = table;
   if (fft->forward)
-    fftwf_destroy_plan(fft->forward);
+    enh_fft_plan_destroy(fft->forward);
   if (fft->backward)
-    fftwf_destroy_plan(fft->backward);
+    enh_fft_plan_destroy(fft->backward);
   free(fft->twiddle.re);
   free(fft);
 }
@@ -49,23 +43,18 @@ static void fill_turns(const EnhFft *fft) {
   }
 }
 
-static EnhStatus build(const void *key, size_t key_size, void **table, EnhError *error) {
-  (void)key_size;
+static EnhStatus build(const void *key, size_t, void **table, EnhError *error) {
   const size_t size = *(const size_t *)key, twiddles = enh_padded(size / 4 + 1);
   EnhFft *fft = calloc(1, sizeof *fft);
   if (!fft)
     return enh_out_of_memory(error);
   fft->half = size / 2;
-  fft->planned = fft->half % 3 == 0 ? enh_min(fft->half, MOST_POINTS_IN_THREES) : fft->half;
+  fft->planned = fft->half;
+  while (enh_fft_is_faster_in_halves(fft->planned))
+    fft->planned /= 2;
   fft->twiddle.re = enh_allocate((2 * twiddles + 4 * (fft->half - fft->planned)) * sizeof(float));
-  fftwf_complex *in = enh_allocate(size * sizeof *in);
-  if (in) {
-    /* Measured plans take a thousand times as long to make, and differ from run to run. */
-    const unsigned flags = FFTW_ESTIMATE | FFTW_DESTROY_INPUT;
-    fft->forward = fftwf_plan_dft_1d((int)fft->planned, in, in + fft->half, FFTW_FORWARD, flags);
-    fft->backward = fftwf_plan_dft_1d((int)fft->planned, in, in + fft->half, FFTW_BACKWARD, flags);
-    free(in);
-  }
+  fft->forward = enh_fft_plan_create(fft->planned, ENH_FFT_FORWARD);
+  fft->backward = enh_fft_plan_create(fft->planned, ENH_FFT_BACKWARD);
   if (!fft->twiddle.re || !fft->forward || !fft->backward) {
     destroy(fft);
     return enh_out_of_memory(error);
@@ -88,11 +77,10 @@ const EnhFft *enh_fft_acquire(size_t size, EnhStatus *status, EnhError *error) {
 }
 
 /* Overwrites from. NOLINTNEXTLINE(misc-no-recursion): the size halves each time */
-static void transform(const EnhFft *fft, const EnhKernels *kernels, int sign, float *from,
-                      float *to, size_t points, const float *turns) {
+static void transform(const EnhFft *fft, const EnhKernels *kernels, EnhFftDirection sign,
+                      float *from, float *to, size_t points, const float *turns) {
   if (points == fft->planned) {
-    fftwf_execute_dft(sign == FFTW_FORWARD ? fft->forward : fft->backward, (fftwf_complex *)from,
-                      (fftwf_complex *)to);
+    enh_fft_plan_run(sign == ENH_FFT_FORWARD ? fft->forward : fft->backward, from, to);
     return;
   }
   kernels->spectrum->deal(to, from, points);
@@ -103,7 +91,7 @@ static void transform(const EnhFft *fft, const EnhKernels *kernels, int sign, fl
 
 void enh_fft_forward(const EnhFft *fft, const EnhKernels *kernels, float *frame, float *scratch,
                      EnhSpectrum to) {
-  transform(fft, kernels, FFTW_FORWARD, frame, scratch, fft->half, fft->turns);
+  transform(fft, kernels, ENH_FFT_FORWARD, frame, scratch, fft->half, fft->turns);
   enh_copy(scratch + 2 * fft->half, scratch, 2);
   kernels->spectrum->split(to, scratch, fft->twiddle, fft->half);
 }
@@ -111,5 +99,5 @@ void enh_fft_forward(const EnhFft *fft, const EnhKernels *kernels, float *frame,
 void enh_fft_inverse(const EnhFft *fft, const EnhKernels *kernels, EnhSpectrum from,
                      const float *gain, float *scratch, float *frame) {
   kernels->spectrum->merge(scratch, from, gain, fft->twiddle, fft->half);
-  transform(fft, kernels, FFTW_BACKWARD, scratch, frame, fft->half, fft->turns);
+  transform(fft, kernels, ENH_FFT_BACKWARD, scratch, frame, fft->half, fft->turns);
 }

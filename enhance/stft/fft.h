@@ -1,4 +1,4 @@
-/* Real transforms. This is the only part that knows FFTW. */
+/* Real transforms. */
 #pragma once
 
 #include "kernels/kernels.h"

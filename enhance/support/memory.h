@@ -15,11 +15,16 @@ static inline size_t enh_padded(size_t count) { return enh_round_up(count, ENH_B
 static inline size_t enh_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t enh_max(size_t a, size_t b) { return a > b ? a : b; }
 
-/* Zeroed and aligned for any vector. Release with free(). */
-static inline void *enh_allocate(size_t bytes) {
+/* Zeroed. Release with free(). The alignment is for speed alone: Windows has no aligned memory that
+ * free() accepts, so kernels must not depend on it. */
+[[nodiscard]] static inline void *enh_allocate(size_t bytes) {
   bytes = enh_round_up(enh_max(bytes, 1), ENH_ALIGNMENT);
+#ifdef _WIN32
+  return calloc(1, bytes);
+#else
   void *memory = aligned_alloc(ENH_ALIGNMENT, bytes);
-  return memory ? memset(memory, 0, bytes) : NULL;
+  return memory ? memset(memory, 0, bytes) : nullptr;
+#endif
 }
 
 /* Cuts one allocation into arrays. Lay out once with no base to learn the size, then with it. */
@@ -29,7 +34,7 @@ typedef struct {
 } EnhArena;
 
 static inline void *enh_take(EnhArena *arena, size_t bytes) {
-  void *slice = arena->base ? arena->base + arena->used : NULL;
+  void *slice = arena->base ? arena->base + arena->used : nullptr;
   arena->used += enh_round_up(bytes, ENH_ALIGNMENT);
   return slice;
 }

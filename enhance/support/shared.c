@@ -38,7 +38,7 @@ static void drop_idle_beyond(size_t kept) {
   }
 }
 
-/* Takes the matching entry, or else the candidate, which may be NULL. */
+/* Takes the matching entry, or else the candidate, which may be nullptr. */
 static Entry *claim(const EnhTableKind *kind, const void *key, size_t key_size, Entry *candidate) {
   pthread_mutex_lock(&lock);
   Entry *entry = candidate;
@@ -62,8 +62,8 @@ static Entry *claim(const EnhTableKind *kind, const void *key, size_t key_size, 
 const void *enh_shared_acquire(const EnhTableKind *kind, const void *key, size_t key_size,
                                EnhStatus *status, EnhError *error) {
   if (*status != ENH_OK)
-    return NULL;
-  const Entry *entry = claim(kind, key, key_size, NULL);
+    return nullptr;
+  const Entry *entry = claim(kind, key, key_size, nullptr);
   if (entry)
     return entry->table;
 
@@ -72,7 +72,7 @@ const void *enh_shared_acquire(const EnhTableKind *kind, const void *key, size_t
   *status = built ? kind->build(key, key_size, &built->table, error) : enh_out_of_memory(error);
   if (*status != ENH_OK) {
     free(built);
-    return NULL;
+    return nullptr;
   }
   built->kind = kind;
   built->key_size = key_size;

@@ -9,10 +9,10 @@ typedef struct {
   void (*destroy)(void *table);
 } EnhTableKind;
 
-/* Keys are compared as bytes: they must have no padding. Returns NULL and sets *status on
+/* Keys are compared as bytes: they must have no padding. Returns nullptr and sets *status on
  * failure; does nothing if *status already holds one, so that calls can be chained. */
 const void *enh_shared_acquire(const EnhTableKind *kind, const void *key, size_t key_size,
                                EnhStatus *status, EnhError *error);
-void enh_shared_release(const void *table); /* accepts NULL */
+void enh_shared_release(const void *table); /* accepts nullptr */
 /* Frees the idle tables that are kept for the next stream. */
 void enh_shared_trim(void);

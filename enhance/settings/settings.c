@@ -3,47 +3,29 @@
 
 #include "gain/exponents.h"
 #include "gain/rules.h"
-#include "noise/profile.h"
-#include "net/model.h"
+#include "settings/table.h"
 #include "support/error.h"
-#include "support/shared.h"
 
-enum { MODEL_FRAME_MS = 20, EXPONENT_LIMIT = 20 };
+constexpr double MODEL_FRAME_MS = 20;
+
+void enh_settings_init(EnhSettings *settings, unsigned rate, unsigned channels) {
+  *settings = (EnhSettings){.config = {.rate = rate, .channels = channels}};
+  for (const EnhSetting *setting = enh_table; setting->info.name; setting++)
+    if (setting->info.type != ENH_TYPE_FILE)
+      enh_store(settings, setting, setting->info.default_value);
+}
+
+static EnhSettings defaults(unsigned rate, unsigned channels) {
+  EnhSettings settings;
+  enh_settings_init(&settings, rate, channels);
+  return settings;
+}
 
 void enh_config_init(EnhConfig *config, unsigned rate, unsigned channels) {
-  *config =
-      (EnhConfig){.rate = rate, .channels = channels, .frame_ms = MODEL_FRAME_MS, .overlap = 50};
+  *config = defaults(rate, channels).config;
 }
-
-void enh_params_init(EnhParams *params) {
-  *params = (EnhParams){
-      .estimator = ENH_ESTIMATOR_WBETA_SA,
-      .noise_estimator = ENH_NOISE_TRACKING,
-      .snr_estimator = ENH_SNR_LEARNED,
-      .link_channels = true,
-      .smoothing = 0.92,
-      .snr_floor_db = -30,
-      .alpha = ENH_UNSET,
-      .beta = ENH_UNSET,
-      .eta = ENH_UNSET,
-      .exponent = ENH_UNSET,
-      .auditory_alpha_low = 0.5,
-      .auditory_alpha_high = 0.9,
-      .auditory_beta_low = 1,
-      .auditory_beta_high = 0.2,
-      .multidim_blend = 0.5,
-      .multidim_coupling = 0.7,
-      .multidim_voicing = true,
-      .robust_frames = 5,
-      .robust_mean_db = -30,
-      .robust_level_db = -58,
-      .robust_deviation_db = 15,
-  };
-}
-
-void enh_controls_init(EnhControls *controls) {
-  *controls = (EnhControls){.max_attenuation_db = 30};
-}
+void enh_params_init(EnhParams *params) { *params = defaults(0, 0).params; }
+void enh_controls_init(EnhControls *controls) { *controls = defaults(0, 0).controls; }
 
 static bool model_serves_framing(const EnhConfig *config) {
   return config->frame_ms == MODEL_FRAME_MS && !config->zero_padding &&
@@ -74,59 +56,52 @@ EnhWindow enh_longest_window(const EnhConfig *config) {
   return window_for(config, model_serves_framing(config));
 }
 
-static double exponent_or_zero(double value) { return value == ENH_UNSET ? 0 : value; }
-
-EnhStatus enh_check_values(const EnhConfig *c, const EnhParams *p, EnhError *error) {
+/* What the program says of its audio and its CPU, which no user sets by name. */
+static EnhStatus check_stream(const EnhConfig *config, EnhError *error) {
   const struct {
     const char *name;
-    double value, low, high;
+    unsigned value, low, high;
   } ranges[] = {
-      {"rate", c->rate, ENH_MIN_RATE, ENH_MAX_RATE},
-      {"channels", c->channels, 1, ENH_MAX_CHANNELS},
-      {"format", c->format, 0, ENH_FORMAT_S16},
-      {"frame length", c->frame_ms, ENH_MIN_FRAME_MS, ENH_MAX_FRAME_MS},
-      {"window", c->window, 0, ENH_WINDOW_ASYMMETRIC},
-      {"instruction set", c->max_isa, 0, ENH_ISA_AVX512},
-      {"model size", (double)c->model_size, 0, ENH_MAX_FILE_SIZE},
-      {"profile size", (double)p->profile_size, 0, ENH_MAX_FILE_SIZE},
-      {"estimator", p->estimator, 0, ENH_ESTIMATOR_SPECTRAL_SUBTRACTION},
-      {"noise estimator", p->noise_estimator, 0, ENH_NOISE_PROFILE},
-      {"SNR estimator", p->snr_estimator, 0, ENH_SNR_LEARNED},
-      {"smoothing", p->smoothing, 0, 0.999},
-      {"SNR floor", p->snr_floor_db, -80, 0},
-      {"alpha", exponent_or_zero(p->alpha), -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"beta", exponent_or_zero(p->beta), -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"eta", exponent_or_zero(p->eta), -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"exponent", exponent_or_zero(p->exponent), -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"alpha mode", p->alpha_mode, 0, ENH_MODE_AUDITORY},
-      {"beta mode", p->beta_mode, 0, ENH_MODE_ADAPTIVE},
-      {"low auditory alpha", p->auditory_alpha_low, -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"high auditory alpha", p->auditory_alpha_high, -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"low auditory beta", p->auditory_beta_low, -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"high auditory beta", p->auditory_beta_high, -EXPONENT_LIMIT, EXPONENT_LIMIT},
-      {"multidim blend", p->multidim_blend, 0, 1},
-      {"multidim coupling", p->multidim_coupling, 0, 1},
-      {"robust frames", p->robust_frames, 1, ENH_MAX_ROBUST_FRAMES},
-      {"robust prior", p->robust_prior, 0, ENH_PRIOR_FITTED},
-      {"robust mean", p->robust_mean_db, -60, 30},
-      {"robust level", p->robust_level_db, -160, 40},
-      {"robust deviation", p->robust_deviation_db, 5, 30},
+      {"rate", config->rate, ENH_MIN_RATE, ENH_MAX_RATE},
+      {"channels", config->channels, 1, ENH_MAX_CHANNELS},
+      {"format", config->format, 0, ENH_FORMAT_S16},
+      {"instruction set", config->max_isa, 0, ENH_ISA_AVX512},
   };
   for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
-    if (!(ranges[i].value >= ranges[i].low && ranges[i].value <= ranges[i].high))
-      return enh_fail(error, ENH_ERR_ARGUMENT, "%s is %.9g, but must be from %.9g to %.9g",
+    if (ranges[i].value < ranges[i].low || ranges[i].value > ranges[i].high)
+      return enh_fail(error, ENH_ERR_ARGUMENT, "%s is %u, but must be from %u to %u",
                       ranges[i].name, ranges[i].value, ranges[i].low, ranges[i].high);
-  if (c->overlap != 50 && c->overlap != 75)
-    return enh_fail(error, ENH_ERR_ARGUMENT, "overlap is %u %%, but must be 50 or 75", c->overlap);
-  const EnhExponentPlan exponents = enh_exponent_plan(p);
+  return ENH_OK;
+}
+
+EnhStatus enh_check_values(const EnhConfig *config, const EnhParams *params, EnhError *error) {
+  const EnhSettings settings = {.config = *config, .params = *params};
+  EnhStatus status = check_stream(config, error);
+  for (const EnhSetting *setting = enh_table; setting->info.name && status == ENH_OK; setting++)
+    if (setting->info.scope != ENH_SCOPE_CONTROLS)
+      status = enh_check_value(&setting->info, enh_load(&settings, setting), error);
+  if (status != ENH_OK)
+    return status;
+  const EnhExponentPlan exponents = enh_exponent_plan(params);
   return enh_check_exponents(&exponents, error);
 }
 
 EnhStatus enh_check(const EnhConfig *config, const EnhParams *params, EnhError *error) {
-  EnhStatus status = enh_check_values(config, params, error);
-  if (config->model)
-    enh_shared_release(enh_model_acquire(config, &status, error));
-  if (status == ENH_OK && params->profile)
-    status = enh_profile_check(params->profile, params->profile_size, error);
+  const EnhSettings settings = {.config = *config,
+                                .params = params ? *params : defaults(0, 0).params};
+  EnhStatus status = enh_check_values(config, &settings.params, error);
+  for (const EnhSetting *setting = enh_table; setting->info.name && status == ENH_OK; setting++)
+    if (setting->check_file)
+      status = setting->check_file(&settings, error);
   return status;
+}
+
+EnhStatus enh_create_from(const EnhSettings *settings, Enh **out, EnhError *error) {
+  const EnhStatus status = enh_create(&settings->config, &settings->params, out, error);
+  if (status != ENH_OK || enh_set_controls(*out, &settings->controls) == ENH_OK)
+    return status;
+  enh_destroy(*out);
+  *out = nullptr;
+  return enh_check_value(enh_setting_find("max-attenuation"), settings->controls.max_attenuation_db,
+                         error);
 }

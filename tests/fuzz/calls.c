@@ -87,7 +87,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (call % 8 == 0)
       change_params(enh, &params, &input);
     else if (call % 8 == 1)
-      enh_set_controls(enh, &(EnhControls){any_float(&input), call & 8, call & 16, call & 32});
+      enh_set_controls(enh, &(EnhControls){.max_attenuation_db = any_float(&input),
+                                           .bypass = call & 8,
+                                           .residual = call & 16,
+                                           .learn_noise = call & 32});
     else if (call % 8 == 2)
       enh_reset(enh, call & 8 ? ENH_RESET_ALL : ENH_RESET_SIGNAL);
     else

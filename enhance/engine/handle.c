@@ -3,11 +3,23 @@
 
 #include <math.h>
 
-#include "engine/plan.h"
-#include "net/model.h"
 #include "settings/settings.h"
 #include "support/error.h"
 #include "support/shared.h"
+
+static EnhTrack lay_out_track(const Enh *enh, EnhArena *arena) {
+  const size_t room = enh->largest.padded;
+  EnhTrack track = {.memory = enh_take(arena, 0)};
+  float **const arrays[] = {&track.bins.power,  &track.bins.noise, &track.bins.gamma,
+                            &track.bins.xi,     &track.bins.clean, &track.bins.gain,
+                            &track.bins.applied};
+  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+    *arrays[i] = enh_take_floats(arena, room);
+  track.noise = enh_take(arena, enh_noise_state_size(room));
+  track.network = enh_take(arena, enh_learned_track_size(enh->model, &enh->largest));
+  track.limit = enh_take(arena, sizeof *track.limit);
+  return track;
+}
 
 /* With no base the handle is a stand-in, and only the size is of use. */
 static void lay_out(Enh *enh, EnhArena *arena) {
@@ -17,43 +29,50 @@ static void lay_out(Enh *enh, EnhArena *arena) {
   enh->channels = enh_take(arena, channels * sizeof *enh->channels);
   enh->spectra = enh_take(arena, channels * sizeof *enh->spectra);
   enh->tracks = enh_take(arena, channels * sizeof *enh->tracks);
-  enh->earlier_bins = enh_take_floats(arena, channels * ENH_EARLIER_BINS);
-  enh->profile = enh_take_floats(arena, f->padded);
+  enh->network_channel_size = enh_learned_channel_size(enh->model, f);
+  enh->network_channels = enh_take(arena, channels * enh->network_channel_size);
+  enh->profile.power = enh_take_floats(arena, f->padded);
   enh->scratch.frame = enh_take_floats(arena, f->size + ENH_BLOCK);
   enh->scratch.packed = enh_take_floats(arena, f->size + ENH_BLOCK);
+  enh->copies = enh_take_floats(arena, f->lookahead ? channels * 2 * f->padded : 0);
+  enh->ones = enh_take_floats(arena, f->lookahead ? f->padded : 0);
   enh->block_in = enh_take(arena, f->hop * channels * sizeof(float));
   enh->block_out = enh_take(arena, f->hop * channels * sizeof(float));
   for (size_t c = 0; c < channels; c++) {
-    float *history = enh_take_floats(arena, f->size + f->tail + ENH_BLOCK);
-    float *sum = enh_take_floats(arena, f->span + f->hop + ENH_BLOCK);
-    float *spectrum = enh_take_floats(arena, 2 * f->padded);
-    float *arrays = enh_take_floats(arena, ENH_BIN_ARRAYS * f->padded);
-    if (!arena->base)
-      continue;
-    enh->channels[c] = (EnhChannel){.history_end = history + f->size, .sum = sum};
-    enh->spectra[c] = (EnhSpectrum){spectrum, spectrum + f->padded};
-    float *starts[ENH_BIN_ARRAYS];
-    for (size_t i = 0; i < ENH_BIN_ARRAYS; i++)
-      starts[i] = arrays + i * f->padded;
-    memcpy(&enh->tracks[c].bins, starts, sizeof starts);
+    const EnhChannel channel = enh_channel_lay_out(arena, f);
+    const size_t start = arena->used;
+    const EnhTrack track = lay_out_track(enh, arena);
+    enh->track_size = arena->used - start;
+    if (arena->base) {
+      enh->channels[c] = channel;
+      enh->tracks[c] = track;
+    }
   }
 }
 
+static EnhStatus create_plan(const Enh *enh, const EnhParams *params, EnhPlan **plan,
+                             EnhError *error) {
+  return enh_plan_create(&enh->config, enh->model, enh->lookahead_steps, params, plan, error);
+}
+
 EnhStatus enh_create(const EnhConfig *config, const EnhParams *params, Enh **out, EnhError *error) {
-  *out = NULL;
+  *out = nullptr;
   EnhParams defaults;
   enh_params_init(&defaults);
-  Enh start = {.config = *config, .kernels = enh_select_kernels(config->max_isa)};
-  EnhStatus status = enh_plan_create(config, params ? params : &defaults, &start.plan, error);
+  params = params ? params : &defaults;
+  EnhStatus status = enh_check_values(config, params, error);
+  Enh start = {.config = *config, .model = enh_model_acquire(config, &status, error)};
   if (status != ENH_OK)
     return status;
-  start.largest = enh_framing(config, enh_longest_window(config));
-  start.model = enh_model_acquire(config, &status, error);
-  start.config.model = NULL; /* the caller's */
+  start.config.model = nullptr; /* the caller's */
+  start.kernels = enh_select_kernels(config->max_isa);
+  start.lookahead_steps = enh_learned_lookahead(config);
+  start.largest = enh_framing(config, enh_longest_window(config), start.lookahead_steps);
+  status = create_plan(&start, params, &start.plan, error);
 
-  EnhArena arena = {0};
+  EnhArena arena = {};
   lay_out(&start, &arena);
-  Enh *enh = status == ENH_OK ? enh_allocate(arena.used) : NULL;
+  Enh *enh = status == ENH_OK ? enh_allocate(arena.used) : nullptr;
   if (!enh) {
     enh_shared_release(start.model);
     enh_plan_destroy(start.plan);
@@ -61,7 +80,9 @@ EnhStatus enh_create(const EnhConfig *config, const EnhParams *params, Enh **out
   }
   memcpy(enh, &start, sizeof start);
   lay_out(enh, &(EnhArena){.base = (char *)enh});
-  enh_adopt_profile(enh);
+  for (size_t k = 0; enh->largest.lookahead && k < enh->largest.padded; k++)
+    enh->ones[k] = 1;
+  enh_adopt_profile(&enh->profile, &enh->plan->profile, &enh->plan->stft.framing);
   EnhControls controls;
   enh_controls_init(&controls);
   enh_set_controls(enh, &controls);
@@ -82,18 +103,13 @@ void enh_destroy(Enh *enh) {
 void enh_reset(Enh *enh, EnhReset what) {
   const EnhFraming *f = &enh->largest;
   for (size_t c = 0; c < enh->config.channels; c++) {
-    EnhChannel *channel = &enh->channels[c];
-    enh_clear(channel->history_end - f->size, f->size);
-    enh_clear(channel->sum, f->span);
-    channel->audible = 0;
-    if (what == ENH_RESET_ALL) {
-      enh_clear(enh->tracks[c].bins.power, ENH_BIN_ARRAYS * f->padded);
-      enh->tracks[c].memory = (EnhMemory){0};
-    }
+    enh_channel_reset(&enh->channels[c], f);
+    if (what == ENH_RESET_ALL)
+      memset(enh->tracks[c].memory, 0, enh->track_size);
   }
-  enh_clear(enh->earlier_bins, enh->config.channels * ENH_EARLIER_BINS);
+  memset(enh->network_channels, 0, enh->config.channels * enh->network_channel_size);
   if (what == ENH_RESET_ALL)
-    memset(enh->plan->rule_states, 0, enh->config.channels * enh->plan->rule_state_size);
+    memset(enh->plan->rule_states, 0, enh->config.channels * enh->plan->rule.state_size);
   memset(enh->block_out, 0, f->hop * enh->config.channels * enh_sample_size(enh));
   enh->block_fill = 0;
   enh->started = false;
@@ -101,7 +117,9 @@ void enh_reset(Enh *enh, EnhReset what) {
 
 EnhStatus enh_set_params(Enh *enh, const EnhParams *params, EnhError *error) {
   EnhPlan *plan = NULL;
-  const EnhStatus status = enh_plan_create(&enh->config, params, &plan, error);
+  EnhStatus status = enh_check_values(&enh->config, params, error);
+  if (status == ENH_OK)
+    status = create_plan(enh, params, &plan, error);
   if (status == ENH_OK) {
     enh_plan_destroy(atomic_exchange(&enh->pending, plan));
     enh_plan_destroy(atomic_exchange(&enh->retired, NULL));
@@ -113,7 +131,7 @@ EnhStatus enh_set_controls(Enh *enh, const EnhControls *controls) {
   if (!(controls->max_attenuation_db >= 0))
     return ENH_ERR_ARGUMENT;
   if (!controls->learn_noise)
-    enh->profile_frames = 0;
+    enh->profile.learned_frames = 0;
   if (controls->max_attenuation_db != enh->controls.max_attenuation_db)
     enh->least_gain = isinf(controls->max_attenuation_db)
                           ? 0
@@ -128,6 +146,10 @@ EnhStatus enh_set_format(Enh *enh, EnhFormat format) {
   enh->config.format = format;
   enh_reset(enh, ENH_RESET_SIGNAL);
   return ENH_OK;
+}
+
+double enh_nominal_latency_ms(const EnhConfig *config) {
+  return enh_framing_latency_ms(config, enh_learned_lookahead(config));
 }
 
 size_t enh_hop(const Enh *enh) { return enh->largest.hop; }

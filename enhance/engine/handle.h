@@ -3,14 +3,16 @@
 
 #include <stdatomic.h>
 
-#include "engine/stage.h"
+#include "engine/plan.h"
 
-enum { ENH_BIN_ARRAYS = sizeof(EnhBins) / sizeof(float *) };
-
-/* Linked channels all use the first track. */
+/* The estimates and each stage's state, for channels that share a gain. Linked channels use the
+ * track of the first of them. */
 typedef struct {
-  EnhBins bins; /* ENH_BIN_ARRAYS arrays in one block, power first */
-  EnhMemory memory;
+  char *memory; /* all that follows lies here, holds no pointers, and starts as zeros */
+  EnhBins bins;
+  EnhNoiseState *noise;
+  EnhLearnedState *network;
+  EnhLimitState *limit;
 } EnhTrack;
 
 struct Enh {
@@ -18,6 +20,7 @@ struct Enh {
   EnhFraming largest; /* every array has room for this framing */
   const EnhKernels *kernels;
   const EnhModel *model;
+  size_t lookahead_steps;
 
   /* Setters leave a plan in `pending`. The audio thread takes it, and leaves the one that it
    * replaces in `retired` for the next setter to free. */
@@ -29,16 +32,18 @@ struct Enh {
   float wet, dry; /* the present shares of enhanced and original signal */
   bool started;   /* until then there is nothing to fade from */
 
-  float *profile;
-  bool has_profile;
-  uint32_t profile_checksum; /* of the last file that was loaded */
-  float profile_frames;      /* in the present stretch of learning */
+  EnhProfile profile;
 
   EnhChannel *channels;
-  EnhSpectrum *spectra;
+  EnhSpectrum *spectra; /* of each channel's delayed frame */
   EnhTrack *tracks;
-  float *earlier_bins;
+  size_t track_size;
+  char *network_channels; /* the network's state for each channel */
+  size_t network_channel_size;
   EnhScratch scratch;
+  /* Only with look-ahead: spectra that may be changed, while the ring stays whole, and unit gains.
+   */
+  float *copies, *ones;
 
   char *block_in, *block_out; /* one hop each, for enh_process() */
   size_t block_fill;
@@ -53,5 +58,3 @@ static inline size_t enh_sample_size(const Enh *enh) {
 
 /* Makes a pending plan the present one, and carries the estimates over. */
 void enh_adopt_pending_plan(Enh *enh);
-/* Takes over the profile of the present plan, if it brings a new one. */
-void enh_adopt_profile(Enh *enh);

@@ -33,18 +33,21 @@ void enh_get_levels(const Enh *enh, EnhLevels *levels) {
     const double kept = kernels->filtered_power(b->gain, b->power, low) /
                         (kernels->total(b->power, low) + ENH_TINY_POWER);
     const double ratio = kept / EVEN_ODDS_SHARE, odds = ratio * ratio * ratio;
+    const double heard = enh->plan->learned ? enh_learned_speech_probability(&enh->plan->network,
+                                                                             enh->tracks[t].network)
+                                            : -1;
     levels->input_power += share * input;
     levels->output_power += share * (enh->controls.bypass ? input : output);
     levels->noise_power += share * noise;
-    levels->speech_probability += odds / (1 + odds) / (double)tracks;
+    levels->speech_probability += (heard >= 0 ? heard : odds / (1 + odds)) / (double)tracks;
   }
 }
 
-bool enh_has_profile(const Enh *enh) { return enh->has_profile; }
+bool enh_has_profile(const Enh *enh) { return enh->profile.present; }
 
 size_t enh_save_profile(const Enh *enh, void *bytes, size_t capacity) {
-  return enh->has_profile
-             ? enh_profile_write(&enh->plan->stft.framing, enh->profile, bytes, capacity)
+  return enh->profile.present
+             ? enh_profile_write(&enh->plan->stft.framing, enh->profile.power, bytes, capacity)
              : 0;
 }
 
@@ -52,7 +55,7 @@ EnhStatus enh_set_noise(Enh *enh, const float *power) {
   for (size_t k = 0; k < enh_bins(enh); k++)
     if (!(power[k] >= 0 && power[k] <= ENH_MAX_PROFILE_POWER))
       return ENH_ERR_ARGUMENT;
-  enh_copy(enh->profile, power, enh_bins(enh));
-  enh->has_profile = true;
+  enh_copy(enh->profile.power, power, enh_bins(enh));
+  enh->profile.present = true;
   return ENH_OK;
 }

@@ -1,59 +1,47 @@
 #include "engine/plan.h"
 
-#include <math.h>
-
-#include "gain/limit.h"
-#include "gain/rules.h"
-#include "noise/noise.h"
-#include "noise/profile.h"
-#include "snr/snr.h"
 #include "settings/settings.h"
 #include "support/error.h"
-#include "support/shared.h"
 
-float enh_hop_share(const EnhFraming *framing, double seconds) {
-  return (float)-expm1(-enh_hop_seconds(framing) / seconds);
-}
-
-unsigned enh_hops_in(const EnhFraming *framing, double seconds) {
-  return (unsigned)fmax(round(seconds / enh_hop_seconds(framing)), 1);
-}
-
-static EnhStatus prepare(EnhPlan *plan, const EnhConfig *config, EnhError *error) {
-  EnhStatus status = ENH_OK;
-  enh_stft_init(&plan->stft, enh_framing(config, enh_active_window(config, &plan->params)), &status,
-                error);
-  enh_prepare_noise(plan);
-  enh_prepare_limit(plan);
-  if (status == ENH_OK && plan->params.profile)
-    status = enh_prepare_profile(plan, error);
+static EnhStatus plan_stages(EnhPlan *plan, const EnhModel *model, size_t channels,
+                             EnhError *error) {
+  const EnhParams *params = &plan->params;
+  const EnhFraming *framing = &plan->stft.framing;
+  plan->noise = enh_plan_noise(params, framing, plan->learned);
+  plan->snr = enh_plan_snr(params, framing);
+  plan->limit = enh_plan_limit(params, framing, plan->learned);
+  EnhStatus status = enh_plan_profile(&plan->profile, params, framing, error);
+  if (status == ENH_OK && plan->learned)
+    status = enh_plan_learned(&plan->network, model, framing, plan->snr.floor, error);
   if (status == ENH_OK)
-    status = enh_prepare_prior(plan, error);
-  if (status == ENH_OK && plan->rule->prepare)
-    status = plan->rule->prepare(plan, error);
+    status = enh_plan_rule(&plan->rule, params, framing, plan->snr.smoothing, error);
   if (status != ENH_OK)
     return status;
-  plan->rule_states = enh_allocate(plan->rule_state_size * config->channels);
+  plan->rule_states = enh_allocate(plan->rule.state_size * channels);
   return plan->rule_states ? ENH_OK : enh_out_of_memory(error);
 }
 
-EnhStatus enh_plan_create(const EnhConfig *config, const EnhParams *params, EnhPlan **out,
-                          EnhError *error) {
-  EnhStatus status = enh_check_values(config, params, error);
-  if (status != ENH_OK)
-    return status;
+EnhStatus enh_plan_create(const EnhConfig *config, const EnhModel *model, size_t lookahead_steps,
+                          const EnhParams *params, EnhPlan **out, EnhError *error) {
   EnhPlan *plan = calloc(1, sizeof *plan);
   if (!plan)
     return enh_out_of_memory(error);
+  const EnhSnrEstimator active = enh_active_snr_estimator(config, params);
   plan->params = *params;
-  plan->active_snr = enh_active_snr_estimator(config, params);
-  plan->rule = enh_rule(params->estimator);
-  status = prepare(plan, config, error);
+  plan->two_step = active == ENH_SNR_TWO_STEP;
+  plan->learned = active == ENH_SNR_LEARNED;
+  plan->network_alone = plan->learned && enh_learned_is_full_band(model);
+
+  EnhStatus status = ENH_OK;
+  const EnhWindow window = enh_active_window(config, params);
+  enh_stft_init(&plan->stft, enh_framing(config, window, lookahead_steps), &status, error);
+  if (status == ENH_OK)
+    status = plan_stages(plan, model, config->channels, error);
   if (status != ENH_OK) {
     enh_plan_destroy(plan);
     return status;
   }
-  plan->params.profile = NULL; /* the caller's */
+  plan->params.profile = nullptr; /* the caller's */
   *out = plan;
   return ENH_OK;
 }
@@ -62,11 +50,10 @@ void enh_plan_destroy(EnhPlan *plan) {
   while (plan) {
     EnhPlan *next = plan->next_retired;
     enh_stft_release(&plan->stft);
-    enh_shared_release(plan->bands);
-    enh_shared_release(plan->rule_table);
-    free(plan->rule_work);
+    enh_release_learned(&plan->network);
+    enh_release_rule(&plan->rule);
     free(plan->rule_states);
-    free(plan->profile);
+    free(plan->profile.power);
     free(plan);
     plan = next;
   }

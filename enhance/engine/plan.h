@@ -1,9 +1,33 @@
+/* One set of parameters, with all that each stage computed from it. The setter's thread makes it.
+ */
 #pragma once
 
-#include "engine/stage.h"
+#include "gain/limit.h"
+#include "gain/rules.h"
+#include "net/learned.h"
+#include "noise/noise.h"
+#include "noise/profile.h"
+#include "snr/snr.h"
 
-/* Checks the parameters, and prepares all that a hop will need of them. */
-EnhStatus enh_plan_create(const EnhConfig *config, const EnhParams *params, EnhPlan **out,
-                          EnhError *error);
-/* Also destroys the plans retired before it. Accepts NULL. */
+typedef struct EnhPlan {
+  struct EnhPlan *next_retired;
+  EnhParams params;
+  bool two_step, learned;
+  bool network_alone; /* it covers every bin, so the statistical estimates rest */
+
+  EnhStft stft;
+  EnhProfilePlan profile;
+  EnhNoisePlan noise;
+  EnhSnrPlan snr;
+  EnhLearnedPlan network;
+  EnhRulePlan rule;
+  char *rule_states; /* their size depends on the parameters, so they live here */
+  EnhLimitPlan limit;
+} EnhPlan;
+
+/* The parameters must have passed enh_check_values(). */
+[[nodiscard]] EnhStatus enh_plan_create(const EnhConfig *config, const EnhModel *model,
+                                        size_t lookahead_steps, const EnhParams *params,
+                                        EnhPlan **out, EnhError *error);
+/* Also destroys the plans retired before it. Accepts nullptr. */
 void enh_plan_destroy(EnhPlan *plan);

@@ -1,9 +1,7 @@
-/* The audio path: analysis, the three stages, synthesis. Real-time. */
+/* The audio path: analysis, the stages, synthesis. Real-time. */
 #include <math.h>
 
-#include "gain/limit.h"
 #include "engine/handle.h"
-#include "snr/snr.h"
 #include "support/fpenv.h"
 
 #define FADE_SECONDS 0.02f
@@ -41,70 +39,111 @@ static EnhFade next_fade(Enh *enh) {
   return fade;
 }
 
-static void learn_noise(Enh *enh, const EnhFrame *frame) {
-  enh->profile_frames += 1;
-  enh->kernels->spectrum->approach(enh->profile, frame->bins->power, 1 / enh->profile_frames,
-                                   frame->framing->padded);
-  enh->has_profile = true;
+static EnhLearnedMemory network_memory(const Enh *enh, size_t track) {
+  return (EnhLearnedMemory){enh->tracks[track].network,
+                            enh->network_channels + track * enh->network_channel_size};
 }
 
-static void estimate_gains(Enh *enh, size_t track, size_t channel_count) {
-  const EnhPlan *plan = enh->plan;
-  const EnhKernels *kernels = enh->kernels;
-  const EnhFraming *framing = &plan->stft.framing;
+/* Adds the newest frame to the ring, and returns the delayed one's spectrum. */
+static EnhSpectrum analyse(Enh *enh, size_t c) {
+  const EnhStft *stft = &enh->plan->stft;
+  const EnhFraming *f = &stft->framing;
+  enh_channel_analyse(&enh->channels[c], enh->kernels, stft, enh->scratch, 0);
+  const EnhSpectrum delayed = enh_channel_spectrum(&enh->channels[c], f, f->lookahead);
+  if (!f->lookahead)
+    return delayed;
+  float *copy = enh->copies + c * 2 * f->padded;
+  enh_copy(copy, delayed.re, 2 * f->padded);
+  return (EnhSpectrum){copy, copy + f->padded};
+}
+
+static EnhFrame gather_frame(const Enh *enh, size_t track, size_t channel_count) {
+  const EnhFraming *f = &enh->plan->stft.framing;
   const EnhBins *bins = &enh->tracks[track].bins;
   uint64_t audible = 0;
   for (size_t c = track; c < track + channel_count; c++) {
-    enh_channel_analyse(&enh->channels[c], kernels, &plan->stft, enh->scratch, enh->spectra[c]);
-    kernels->spectrum->add_power(bins->power, enh->spectra[c], c == track ? 0 : 1,
-                                 1 / (float)channel_count, framing->padded);
+    enh->kernels->spectrum->add_power(bins->power, enh->spectra[c], c == track ? 0 : 1,
+                                      1 / (float)channel_count, f->padded);
     audible |= enh->channels[c].audible;
   }
-  if (!enh_frame_has_sound(framing, audible))
-    return;
-
-  const EnhFrame frame = {
-      .kernels = kernels,
-      .plan = plan,
-      .framing = framing,
+  return (EnhFrame){
+      .kernels = enh->kernels,
+      .stft = &enh->plan->stft,
+      .framing = f,
       .bins = bins,
-      .memory = &enh->tracks[track].memory,
+      .room = enh->largest.padded,
       .channel_count = channel_count,
       .channels = enh->channels + track,
       .spectra = enh->spectra + track,
-      .model = enh->model,
-      .earlier_bins = enh->earlier_bins + track * ENH_EARLIER_BINS,
-      .profile = enh->profile,
-      .rule_state = plan->rule_states + track * plan->rule_state_size,
+      .scratch = enh->scratch,
       .least_gain = enh->least_gain,
-      .complete = enh_frame_is_complete(framing, audible),
+      .audible = audible,
+      .has_sound = enh_has_sound(f, audible, f->lookahead),
+      .complete = enh_is_complete(f, audible),
   };
-  if (enh->controls.learn_noise && frame.complete)
-    learn_noise(enh, &frame);
-  plan->estimate_noise(&frame);
-  enh_estimate_prior(&frame);
-  plan->rule->apply(&frame);
-  enh_limit_gain(&frame);
+}
+
+/* The method: the noise, then the a priori SNR, then the rule's gain, then its limits. */
+static void estimate_gains(Enh *enh, size_t t, const EnhFrame *frame) {
+  const EnhPlan *plan = enh->plan;
+  const EnhTrack *track = &enh->tracks[t];
+  void *rule_state = plan->rule_states + t * plan->rule.state_size;
+  if (enh->controls.learn_noise && frame->complete)
+    enh_learn_profile(&enh->profile, frame);
+
+  if (frame->has_sound && !plan->network_alone) {
+    enh_estimate_noise(&plan->noise, track->noise, enh->profile.power, frame);
+    enh_estimate_snr(&plan->snr, frame);
+  }
+  if (plan->learned && (frame->has_sound || enh_has_sound(frame->framing, frame->audible, 0)))
+    enh_learned_estimate(&plan->network, network_memory(enh, t), frame);
+  if (!frame->has_sound)
+    return;
+  if (plan->network_alone)
+    enh_follow_network(&plan->noise, track->noise, frame);
+
+  enh_apply_rule(&plan->rule, rule_state, frame);
+  if (plan->two_step) {
+    enh_refine_snr(&plan->snr, frame);
+    enh_apply_rule(&plan->rule, rule_state, frame);
+  }
+  enh_limit_gain(&plan->limit, track->limit, frame);
+}
+
+static void synthesise(Enh *enh, size_t track, const EnhFrame *frame, size_t c) {
+  const EnhFraming *f = frame->framing;
+  EnhChannel *channel = &enh->channels[track + c];
+  const EnhSpectrum spectrum = frame->spectra[c];
+  const float *gain =
+      enh_has_sound(f, channel->audible, f->lookahead) ? frame->bins->applied : nullptr;
+  if (enh->plan->learned && f->lookahead && enh_ring_has_sound(f, channel->audible)) {
+    enh->kernels->samples->multiply(spectrum.re, spectrum.re, frame->bins->applied, f->padded);
+    enh->kernels->samples->multiply(spectrum.im, spectrum.im, frame->bins->applied, f->padded);
+    enh_learned_correct(&enh->plan->network, network_memory(enh, track), frame, c, spectrum);
+    gain = enh->ones;
+  }
+  enh_channel_synthesise(channel, enh->kernels, frame->stft, enh->scratch, spectrum, gain);
 }
 
 static void process_hop(Enh *enh, const char *in, char *out) {
   enh_adopt_pending_plan(enh);
-  const EnhStft *stft = &enh->plan->stft;
+  const EnhFraming *framing = &enh->plan->stft.framing;
   const size_t channels = enh->config.channels, sample = enh_sample_size(enh);
-  const size_t kept = enh_max(enh->largest.analysis, enh->largest.latency);
   const size_t group = enh->plan->params.link_channels ? channels : 1;
-  for (size_t c = 0; c < channels; c++)
-    enh_channel_read(&enh->channels[c], enh->kernels, &enh->config, stft->framing.hop, kept,
-                     in ? in + c * sample : NULL);
+  for (size_t c = 0; c < channels; c++) {
+    enh_channel_read(&enh->channels[c], enh->kernels, &enh->config, framing,
+                     in ? in + c * sample : nullptr);
+    enh->spectra[c] = analyse(enh, c);
+  }
 
   const EnhFade fade = next_fade(enh);
   for (size_t track = 0; track < channels; track += group) {
-    estimate_gains(enh, track, group);
-    for (size_t c = track; c < track + group; c++) {
-      enh_channel_synthesise(&enh->channels[c], enh->kernels, stft, enh->scratch, enh->spectra[c],
-                             enh->tracks[track].bins.applied);
-      enh_channel_write(&enh->channels[c], enh->kernels, &enh->config, &stft->framing, fade,
-                        enh->scratch.frame, out + c * sample);
+    const EnhFrame frame = gather_frame(enh, track, group);
+    estimate_gains(enh, track, &frame);
+    for (size_t c = 0; c < group; c++) {
+      synthesise(enh, track, &frame, c);
+      enh_channel_write(&enh->channels[track + c], enh->kernels, &enh->config, framing, fade,
+                        enh->scratch.frame, out + (track + c) * sample);
     }
   }
 }

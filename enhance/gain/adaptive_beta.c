@@ -23,9 +23,8 @@ typedef struct {
   _Alignas(ENH_ALIGNMENT) float speech[]; /* for each bin; the rows follow it */
 } Work;
 
-EnhStatus enh_prepare_adaptive_beta(EnhPlan *plan, EnhError *error) {
-  const EnhFraming *f = &plan->stft.framing;
-  Work *work = plan->rule_work =
+EnhStatus enh_prepare_adaptive_beta(EnhRulePlan *plan, const EnhFraming *f, EnhError *error) {
+  Work *work = plan->work =
       enh_allocate(sizeof(Work) + f->padded * (sizeof(float) + sizeof(int32_t)));
   if (!work)
     return enh_out_of_memory(error);
@@ -55,8 +54,9 @@ static float within(float value, float low, float high) {
   return value < low ? low : value > high ? high : value;
 }
 
-const int32_t *enh_adapt_beta(const EnhFrame *frame, const int32_t *first_rows) {
-  Work *work = frame->plan->rule_work;
+const int32_t *enh_adapt_beta(const EnhRulePlan *plan, const EnhFrame *frame,
+                              const int32_t *first_rows) {
+  Work *work = plan->work;
   const size_t padded = frame->framing->padded;
   int32_t *rows = (int32_t *)(work->speech + padded);
   const float snr = frame->kernels->estimate->subtract_amplitude(work->speech, frame->bins, padded);

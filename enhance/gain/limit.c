@@ -12,14 +12,18 @@
 #define DOUBT_FADE_SECONDS 0.15f
 #define NO_LIMIT 1e6f
 
-void enh_prepare_limit(EnhPlan *plan) {
-  plan->closing_rate = enh_hop_share(&plan->stft.framing, CLOSING_SECONDS);
+EnhLimitPlan enh_plan_limit(const EnhParams *params, const EnhFraming *framing, bool learned) {
+  return (EnhLimitPlan){
+      .closes_in_pauses = !learned,
+      .doubts = !learned && params->noise_estimator == ENH_NOISE_TRACKING,
+      .closing_rate = enh_hop_share(framing, CLOSING_SECONDS),
+  };
 }
 
 /* The statistical rules let the peaks of the noise through, so in pauses they fall short of the
  * attenuation that was asked for. There the ceiling sinks to the floor; any sound lifts it at once.
  */
-static float ceiling(const EnhFrame *frame) {
+static float ceiling(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFrame *frame) {
   const size_t low = enh_bins_up_to(frame->framing, SPEECH_BAND_HZ), all = frame->framing->padded;
   float ratio = frame->kernels->estimate->log_likelihood_ratio(frame->bins, 0, low);
   if (ratio < SPEECH_RATIO && low < all) {
@@ -28,8 +32,8 @@ static float ceiling(const EnhFrame *frame) {
     ratio = high > ratio ? high : ratio;
   }
   const float open = (ratio - PAUSE_RATIO) / (SPEECH_RATIO - PAUSE_RATIO);
-  float *openness = &frame->memory->openness;
-  *openness -= *openness * frame->plan->closing_rate;
+  float *openness = &state->openness;
+  *openness -= *openness * plan->closing_rate;
   if (open > *openness)
     *openness = open < 1 ? open : 1;
   return frame->least_gain + (1 - frame->least_gain) * *openness;
@@ -37,22 +41,20 @@ static float ceiling(const EnhFrame *frame) {
 
 /* The tracker must take its first frames for noise, though they may be a first word. So the
  * attenuation sets in only once it has heard more. */
-static float doubting_floor(const EnhFrame *frame) {
-  float *age = &frame->memory->seconds_heard;
+static float doubting_floor(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFrame *frame) {
+  float *age = &state->seconds_heard;
   if (*age >= DOUBT_SECONDS + DOUBT_FADE_SECONDS)
     return frame->least_gain;
   *age += (float)enh_hop_seconds(frame->framing);
-  const bool doubts = frame->plan->active_snr != ENH_SNR_LEARNED &&
-                      frame->plan->params.noise_estimator == ENH_NOISE_TRACKING;
   const float trust = fminf(fmaxf((*age - DOUBT_SECONDS) / DOUBT_FADE_SECONDS, 0), 1);
-  return doubts ? powf(frame->least_gain, trust) : frame->least_gain;
+  return plan->doubts ? powf(frame->least_gain, trust) : frame->least_gain;
 }
 
-void enh_limit_gain(const EnhFrame *frame) {
+void enh_limit_gain(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFrame *frame) {
   float least = 0, most = NO_LIMIT;
   if (frame->least_gain > 0) {
-    least = doubting_floor(frame);
-    most = frame->plan->active_snr == ENH_SNR_LEARNED ? 1 : fmaxf(ceiling(frame), least);
+    least = doubting_floor(plan, state, frame);
+    most = plan->closes_in_pauses ? fmaxf(ceiling(plan, state, frame), least) : 1;
   }
   frame->kernels->spectrum->limit(frame->bins->applied, frame->bins->gain, least, most,
                                   frame->framing->padded);

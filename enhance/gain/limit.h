@@ -1,7 +1,17 @@
 /* From the rule's gain to the one that is applied. */
 #pragma once
 
-#include "engine/stage.h"
+#include "stft/frame.h"
 
-void enh_prepare_limit(EnhPlan *plan);
-void enh_limit_gain(const EnhFrame *frame);
+typedef struct {
+  bool closes_in_pauses, doubts;
+  float closing_rate;
+} EnhLimitPlan;
+
+typedef struct {
+  float seconds_heard; /* counted only at the start */
+  float openness;      /* 0 in a pause, 1 in speech */
+} EnhLimitState;
+
+EnhLimitPlan enh_plan_limit(const EnhParams *params, const EnhFraming *framing, bool learned);
+void enh_limit_gain(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFrame *frame);

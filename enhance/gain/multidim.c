@@ -34,11 +34,10 @@ static void lay_out(Work *work, EnhArena *arena, const EnhFraming *f) {
     *arrays[i] = enh_take_floats(arena, f->padded);
 }
 
-static EnhStatus prepare(EnhPlan *plan, EnhError *error) {
-  const EnhFraming *f = &plan->stft.framing;
+static EnhStatus prepare(EnhRulePlan *plan, const EnhFraming *f, EnhError *error) {
   EnhArena arena = {0};
   lay_out(&(Work){0}, &arena, f);
-  Work *work = plan->rule_work = enh_allocate(arena.used);
+  Work *work = plan->work = enh_allocate(arena.used);
   if (!work)
     return enh_out_of_memory(error);
   lay_out(work, &(EnhArena){.base = (char *)work}, f);
@@ -50,19 +49,19 @@ static EnhStatus prepare(EnhPlan *plan, EnhError *error) {
     work->cosine[k] = (float)cos(M_PI * (double)k * enh_bin_hz(f) / CROSSING_BAND_HZ);
     work->in_band[k] = 1;
   }
-  plan->rule_state_size = 2 * f->padded * sizeof(float);
+  plan->state_size = 2 * f->padded * sizeof(float);
   EnhStatus status = ENH_OK;
-  plan->rule_table = enh_fft_acquire(2 * f->size, &status, error);
+  plan->table = enh_fft_acquire(2 * f->size, &status, error);
   return status;
 }
 
 /* The diagonal of F Toeplitz(r) F^H (eq. 7.45) is the transform of r under a triangular window. */
-static void find_diagonal(const EnhFrame *frame, const Work *work) {
+static void find_diagonal(const EnhFrame *frame, const Work *work, const EnhFft *long_fft) {
   const EnhKernels *kernels = frame->kernels;
-  const EnhFft *long_fft = frame->plan->rule_table;
   const size_t size = frame->framing->size, long_bins = enh_padded(size + 1);
   for (size_t c = 0; c < frame->channel_count; c++) {
-    enh_channel_window(&frame->channels[c], kernels, &frame->plan->stft, work->frame);
+    enh_channel_window(&frame->channels[c], kernels, frame->stft, frame->framing->lookahead,
+                       work->frame);
     enh_clear(work->frame + size, size);
     enh_fft_forward(long_fft, kernels, work->frame, work->packed, work->spectrum);
     kernels->spectrum->add_power(work->periodogram, work->spectrum, c ? 1 : 0,
@@ -73,7 +72,7 @@ static void find_diagonal(const EnhFrame *frame, const Work *work) {
   enh_clear(work->spectrum.im, long_bins);
   enh_fft_inverse(long_fft, kernels, work->spectrum, work->periodogram, work->packed, work->frame);
   kernels->samples->multiply(work->frame, work->frame, work->lag_window, size);
-  enh_fft_forward(frame->plan->stft.fft, kernels, work->frame, work->packed,
+  enh_fft_forward(frame->stft->fft, kernels, work->frame, work->packed,
                   (EnhSpectrum){work->diagonal, work->spectrum.im});
 }
 
@@ -92,12 +91,12 @@ static float voicing(const EnhFrame *frame, const Work *work) {
                0);
 }
 
-static void apply(const EnhFrame *frame) {
-  const EnhParams *p = &frame->plan->params;
-  const Work *work = frame->plan->rule_work;
-  find_diagonal(frame, work);
+static void apply(const EnhRulePlan *plan, void *state, const EnhFrame *frame) {
+  const EnhParams *p = plan->params;
+  const Work *work = plan->work;
+  find_diagonal(frame, work, plan->table);
   const EnhMultidimFrame settings = {
-      .smoothing = frame->plan->smoothing,
+      .smoothing = plan->smoothing,
       .delta = (float)p->multidim_coupling * (p->multidim_voicing ? voicing(frame, work) : 1),
       .blend = (float)p->multidim_blend,
       .floor = frame->least_gain,
@@ -107,7 +106,7 @@ static void apply(const EnhFrame *frame) {
       .last_power = work->last_power,
       .last_bin = frame->framing->bins - 1,
   };
-  frame->kernels->gain->multidim(frame->bins, &settings, frame->spectra, frame->rule_state,
+  frame->kernels->gain->multidim(frame->bins, &settings, frame->spectra, state,
                                  frame->channel_count, frame->framing->padded);
 }
 

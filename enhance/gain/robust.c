@@ -27,51 +27,49 @@ typedef struct {
   _Alignas(ENH_ALIGNMENT) float scratch[]; /* a value for each bin, between margins */
 } Work;
 
-static State state_of(const EnhFrame *frame) {
-  float *arrays = ((Header *)frame->rule_state)->arrays;
+static State state_of(Header *header, const EnhFrame *frame) {
+  float *arrays = header->arrays;
   const size_t padded = frame->framing->padded;
   return (State){(int32_t *)arrays, arrays + padded + ENH_ROBUST_MARGIN,
                  arrays + 2 * (padded + ENH_ROBUST_MARGIN)};
 }
 
-static EnhStatus prepare_history(EnhPlan *plan, EnhError *error) {
-  const EnhFraming *f = &plan->stft.framing;
+static EnhStatus prepare_history(EnhRulePlan *plan, const EnhFraming *f, EnhError *error) {
   const size_t with_margins = f->padded + 2 * ENH_ROBUST_MARGIN;
-  plan->rule_state_size =
-      sizeof(Header) +
-      (with_margins + (1 + plan->params.robust_frames) * f->padded) * sizeof(float);
-  plan->rule_work = enh_allocate(sizeof(Work) + with_margins * sizeof(float));
-  return plan->rule_work ? ENH_OK : enh_out_of_memory(error);
+  plan->state_size = sizeof(Header) +
+                     (with_margins + (1 + plan->params->robust_frames) * f->padded) * sizeof(float);
+  plan->work = enh_allocate(sizeof(Work) + with_margins * sizeof(float));
+  return plan->work ? ENH_OK : enh_out_of_memory(error);
 }
 
 /* Eq. 5 and 6, over the noise. */
-static const float *mean_snr(const EnhFrame *frame) {
-  const size_t frames = frame->plan->params.robust_frames, padded = frame->framing->padded;
-  size_t *seen = &((Header *)frame->rule_state)->frames_seen;
-  float *history = state_of(frame).history, *snr = ((Work *)frame->plan->rule_work)->scratch;
+static const float *mean_snr(const EnhRulePlan *plan, Header *header, const EnhFrame *frame) {
+  const size_t frames = plan->params->robust_frames, padded = frame->framing->padded;
+  size_t *seen = &header->frames_seen;
+  float *history = state_of(header, frame).history, *snr = ((Work *)plan->work)->scratch;
   enh_copy(history + *seen % frames * padded, frame->bins->power, padded);
   ++*seen;
   frame->kernels->gain->mean_snr(snr, history, enh_min(*seen, frames), frame->bins->noise, padded);
   return snr;
 }
 
-static void apply_subtraction(const EnhFrame *frame) {
-  frame->kernels->gain->subtraction(frame->bins, mean_snr(frame), frame->framing->padded);
+static void apply_subtraction(const EnhRulePlan *plan, void *header, const EnhFrame *frame) {
+  frame->kernels->gain->subtraction(frame->bins, mean_snr(plan, header, frame),
+                                    frame->framing->padded);
 }
 
 const EnhRule enh_subtraction_rule = {.prepare = prepare_history, .apply = apply_subtraction};
 
-static EnhStatus prepare_robust(EnhPlan *plan, EnhError *error) {
-  const EnhParams *p = &plan->params;
-  const EnhFraming *f = &plan->stft.framing;
+static EnhStatus prepare_robust(EnhRulePlan *plan, const EnhFraming *f, EnhError *error) {
+  const EnhParams *p = plan->params;
   const bool fixed = p->robust_prior == ENH_PRIOR_FIXED;
   const EnhRobustKey key = {p->robust_frames, p->robust_deviation_db,
                             fixed ? p->robust_mean_db : ENH_ROBUST_LOWEST_DB,
                             fixed ? 1 : ENH_ROBUST_ROWS};
-  EnhStatus status = prepare_history(plan, error);
-  plan->rule_table = enh_robust_table_acquire(&key, &status, error);
+  EnhStatus status = prepare_history(plan, f, error);
+  plan->table = enh_robust_table_acquire(&key, &status, error);
   if (status == ENH_OK) {
-    Work *work = plan->rule_work;
+    Work *work = plan->work;
     work->average_share = enh_hop_share(f, PRIOR_AVERAGE_SECONDS);
     work->update_frames = enh_hops_in(f, PRIOR_UPDATE_SECONDS);
     work->level_db =
@@ -80,25 +78,25 @@ static EnhStatus prepare_robust(EnhPlan *plan, EnhError *error) {
   return status;
 }
 
-static void apply_robust(const EnhFrame *frame) {
+static void apply_robust(const EnhRulePlan *plan, void *header, const EnhFrame *frame) {
   const EnhGainKernels *kernels = frame->kernels->gain;
   const EnhFraming *f = frame->framing;
-  const size_t seen = ((Header *)frame->rule_state)->frames_seen;
-  const State state = state_of(frame);
-  Work *work = frame->plan->rule_work;
+  const size_t seen = ((Header *)header)->frames_seen;
+  const State state = state_of(header, frame);
+  Work *work = plan->work;
   const float start_share = 1 / (float)(seen + 1);
   frame->kernels->spectrum->approach(
       state.average, frame->bins->power,
       start_share > work->average_share ? start_share : work->average_share, f->padded);
 
-  if (frame->plan->params.robust_prior == ENH_PRIOR_FIXED)
+  if (plan->params->robust_prior == ENH_PRIOR_FIXED)
     memset(state.rows, 0, f->padded * sizeof *state.rows);
-  else if (frame->plan->params.robust_prior == ENH_PRIOR_FITTED)
+  else if (plan->params->robust_prior == ENH_PRIOR_FITTED)
     kernels->fitted_rows(state.rows, frame->bins->noise, work->level_db, f->padded);
   else if (seen % work->update_frames == 0)
     kernels->tracked_rows(state.rows, state.average, frame->bins->noise,
                           work->scratch + ENH_ROBUST_MARGIN, f->bins);
-  kernels->robust(frame->bins, mean_snr(frame), frame->plan->rule_table, state.rows, f->padded);
+  kernels->robust(frame->bins, mean_snr(plan, header, frame), plan->table, state.rows, f->padded);
 }
 
 const EnhRule enh_robust_rule = {.prepare = prepare_robust, .apply = apply_robust};

@@ -3,30 +3,31 @@
 
 #include "gain/adaptive_beta.h"
 #include "gain/curve.h"
+#include "support/shared.h"
 
-static void apply_wiener(const EnhFrame *frame) {
+static void apply_wiener(const EnhRulePlan *, void *, const EnhFrame *frame) {
   frame->kernels->gain->wiener(frame->bins, frame->framing->padded);
 }
 
 const EnhRule enh_wiener_rule = {.apply = apply_wiener, .takes_prior = true};
 
-static EnhStatus prepare_amplitude(EnhPlan *plan, EnhError *error) {
-  const EnhExponentPlan exponents = enh_exponent_plan(&plan->params);
+static EnhStatus prepare_amplitude(EnhRulePlan *plan, const EnhFraming *f, EnhError *error) {
+  const EnhExponentPlan exponents = enh_exponent_plan(plan->params);
   EnhStatus status = ENH_OK;
-  plan->rule_table = enh_curve_acquire(&exponents, &plan->stft.framing, &status, error);
-  return status == ENH_OK && exponents.adaptive_beta ? enh_prepare_adaptive_beta(plan, error)
+  plan->table = enh_curve_acquire(&exponents, f, &status, error);
+  return status == ENH_OK && exponents.adaptive_beta ? enh_prepare_adaptive_beta(plan, f, error)
                                                      : status;
 }
 
-static void apply_amplitude(const EnhFrame *frame) {
-  const EnhCurve *curve = frame->plan->rule_table;
+static void apply_amplitude(const EnhRulePlan *plan, void *, const EnhFrame *frame) {
+  const EnhCurve *curve = plan->table;
   const EnhGainKernels *kernels = frame->kernels->gain;
   if (curve->fits)
     kernels->fitted(frame->bins, (const EnhFitBlock *)curve->fits, curve->blocks,
                     frame->framing->padded);
   else
     kernels->tabulated(frame->bins, curve->table, curve->step_bits,
-                       frame->plan->rule_work ? enh_adapt_beta(frame, curve->start) : curve->start,
+                       plan->work ? enh_adapt_beta(plan, frame, curve->start) : curve->start,
                        frame->framing->padded);
 }
 
@@ -53,5 +54,17 @@ const EnhRule *enh_rule(EnhEstimator estimator) {
   case ENH_ESTIMATOR_SPECTRAL_SUBTRACTION:
     return &enh_subtraction_rule;
   }
-  return NULL;
+  return nullptr;
+}
+
+EnhStatus enh_plan_rule(EnhRulePlan *plan, const EnhParams *params, const EnhFraming *framing,
+                        float smoothing, EnhError *error) {
+  *plan =
+      (EnhRulePlan){.rule = enh_rule(params->estimator), .params = params, .smoothing = smoothing};
+  return plan->rule->prepare ? plan->rule->prepare(plan, framing, error) : ENH_OK;
+}
+
+void enh_release_rule(EnhRulePlan *plan) {
+  enh_shared_release(plan->table);
+  free(plan->work);
 }

@@ -1,8 +1,8 @@
 /* Fits the robust filter's prior as its paper does: a Gaussian over the level of every bin. */
 #include <math.h>
 
-#include "gain/robust_table.h"
 #include "engine/handle.h"
+#include "gain/robust_table.h"
 #include "support/error.h"
 
 #define SPEECH_BAND_HZ 8000
@@ -27,7 +27,7 @@ EnhStatus enh_fit_speech_prior(const float *speech, size_t samples, unsigned rat
   double count = 0, sum = 0, squares = 0;
   for (size_t start = 0; start + f->hop <= samples; start += f->hop) {
     enh_process_hops(enh, speech + start, enh->block_out, 1);
-    for (size_t k = 0; k < bins && enh_frame_is_complete(f, enh->channels[0].audible); k++) {
+    for (size_t k = 0; k < bins && enh_is_complete(f, enh->channels[0].audible); k++) {
       const double level =
           10 * log10(enh->tracks[0].bins.power[k] * ENH_FITTED_PRIOR_RATE / rate + ENH_TINY_POWER);
       count += 1;

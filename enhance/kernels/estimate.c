@@ -10,47 +10,58 @@ INLINE vf posterior_snr(vf power, vf noise) {
   return vmin(power / (noise + ENH_TINY_POWER), splat(ENH_MAX_SNR));
 }
 
-static void track_noise(const EnhBins *bins, EnhTrackerRates rates, size_t count) {
+static void track_noise(const EnhBins *bins, const EnhTracker *tracker, EnhTrackerRates rates,
+                        size_t count) {
+  const EnhTracker t = *tracker;
   const EnhBins b = *bins;
   for (size_t k = 0; k < count; k += LANES) {
     const vf power = load(b.power + k), noise = load(b.noise + k);
     const vf exponent = posterior_snr(power, noise) * (-LOG2_E * SPEECH_SNR / (1 + SPEECH_SNR));
     const vf odds = (1 + SPEECH_SNR) * vexp2(vmax(exponent, splat(-60)));
     vf absent = odds / (1 + odds);
-    const vf presence = mix(load(b.presence + k), 1 - absent, splat(rates.presence));
+    const vf presence = mix(load(t.presence + k), 1 - absent, splat(rates.presence));
     absent = choose(presence > STUCK_PRESENCE, vmax(absent, splat(1 - STUCK_PRESENCE)), absent);
-    store(b.presence + k, presence);
+    store(t.presence + k, presence);
     store(b.noise + k, mix(noise, power, absent * rates.noise));
 
-    const vf smoothed = mix(load(b.smoothed + k), power, splat(rates.smoothed));
-    store(b.smoothed + k, smoothed);
-    store(b.peak + k, vmax(load(b.peak + k), smoothed));
-    store(b.minimum + k, vmin(load(b.minimum + k), smoothed));
+    const vf smoothed = mix(load(t.smoothed + k), power, splat(rates.smoothed));
+    store(t.smoothed + k, smoothed);
+    store(t.peak + k, vmax(load(t.peak + k), smoothed));
+    store(t.minimum + k, vmin(load(t.minimum + k), smoothed));
   }
 }
 
-INLINE vf least_power(const EnhBins *b, size_t k) {
-  return vmin(load(b->minimum + k), load(b->last_minimum + k));
+INLINE vf least_power(const EnhTracker *t, size_t k) {
+  return vmin(load(t->minimum + k), load(t->last_minimum + k));
 }
 
-static float steady_share(const EnhBins *bins, size_t count) {
+static float steady_share(const EnhTracker *tracker, size_t count) {
   vf steady = {0};
   for (size_t k = 0; k < count; k += LANES)
-    steady +=
-        choose(load(bins->peak + k) < STEADY_RANGE * least_power(bins, k), splat(1), splat(0));
+    steady += choose(load(tracker->peak + k) < STEADY_RANGE * least_power(tracker, k), splat(1),
+                     splat(0));
   return sum_lanes(steady) / (float)count;
 }
 
-static void end_window(const EnhBins *bins, bool lift, size_t count) {
+static void end_window(const EnhBins *bins, const EnhTracker *tracker, bool lift, size_t count) {
+  const EnhTracker t = *tracker;
   const EnhBins b = *bins;
   for (size_t k = 0; k < count; k += LANES) {
-    const vf least = least_power(&b, k);
+    const vf least = least_power(&t, k);
     if (lift)
-      store(b.noise + k, vmax(load(b.noise + k), choose(load(b.peak + k) < 3 * STEADY_RANGE * least,
+      store(b.noise + k, vmax(load(b.noise + k), choose(load(t.peak + k) < 3 * STEADY_RANGE * least,
                                                         least, splat(0))));
-    store(b.last_minimum + k, load(b.minimum + k));
-    store(b.minimum + k, load(b.smoothed + k));
-    store(b.peak + k, splat(0));
+    store(t.last_minimum + k, load(t.minimum + k));
+    store(t.minimum + k, load(t.smoothed + k));
+    store(t.peak + k, splat(0));
+  }
+}
+
+static void follow_prior(const EnhBins *bins, float share, size_t count) {
+  const EnhBins b = *bins;
+  for (size_t k = 0; k < count; k += LANES) {
+    const vf rest = 1 / (1 + load(b.xi + k));
+    store(b.noise + k, mix(load(b.noise + k), rest * load(b.power + k), rest * share));
   }
 }
 
@@ -89,6 +100,7 @@ const EnhEstimateKernels FOR_ISA(enh_estimate_kernels) = {
     .track_noise = track_noise,
     .steady_share = steady_share,
     .end_window = end_window,
+    .follow_prior = follow_prior,
     .log_likelihood_ratio = log_likelihood_ratio,
     .decision_directed = decision_directed,
     .subtract_amplitude = subtract_amplitude,

@@ -55,12 +55,16 @@ typedef struct {
 /* The estimates for one group of channels that share a gain. Each array has a value per bin. */
 typedef struct {
   float *power, *noise;
-  float *presence, *smoothed, *peak, *minimum, *last_minimum; /* the noise tracker's memory */
-  float *gamma, *xi;                                          /* a posteriori and a priori SNR */
-  float *clean;   /* estimated speech power over noise power */
-  float *gain;    /* as the rule gave it */
-  float *applied; /* within the attenuation limit */
+  float *gamma, *xi; /* a posteriori and a priori SNR */
+  float *clean;      /* estimated speech power over noise power */
+  float *gain;       /* as the rule gave it */
+  float *applied;    /* within the attenuation limit */
 } EnhBins;
+
+/* The noise tracker's memory. */
+typedef struct {
+  float *presence, *smoothed, *peak, *minimum, *last_minimum;
+} EnhTracker;
 
 /* The share of each hop in the tracker's three averages. */
 typedef struct {
@@ -68,11 +72,14 @@ typedef struct {
 } EnhTrackerRates;
 
 typedef struct {
-  void (*track_noise)(const EnhBins *bins, EnhTrackerRates rates, size_t count);
+  void (*track_noise)(const EnhBins *bins, const EnhTracker *tracker, EnhTrackerRates rates,
+                      size_t count);
   /* The share of bins whose power has held steady over the last two windows. */
-  float (*steady_share)(const EnhBins *bins, size_t count);
+  float (*steady_share)(const EnhTracker *tracker, size_t count);
   /* Starts a new window. It can first lift the noise to the least power of the last two. */
-  void (*end_window)(const EnhBins *bins, bool lift, size_t count);
+  void (*end_window)(const EnhBins *bins, const EnhTracker *tracker, bool lift, size_t count);
+  /* Moves the noise by this share towards its expected power, given xi. */
+  void (*follow_prior)(const EnhBins *bins, float share, size_t count);
   /* Of speech over noise, as the mean from bin `first` up to `end`. */
   float (*log_likelihood_ratio)(const EnhBins *bins, size_t first, size_t end);
   void (*decision_directed)(const EnhBins *bins, float smoothing, float floor, size_t count);

@@ -1,4 +1,5 @@
 enhance_sources += files(
   'bands.c',
+  'learned.c',
   'model.c',
 )

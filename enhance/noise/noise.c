@@ -18,84 +18,126 @@
 #define HANGOVER_SECONDS 0.1
 #define DETECTOR_THRESHOLD 0.15f
 #define DETECTOR_BAND_HZ 8000
+#define FOLLOWING_SECONDS 0.13
+#define METER_STEP_SECONDS 0.04
+
+enum { TRACKER_ARRAYS = sizeof(EnhTracker) / sizeof(float *) };
+
+struct EnhNoiseState {
+  unsigned averaged_frames;              /* in the first estimate */
+  unsigned minimum_frames;               /* in the tracker's present window */
+  unsigned hangover_frames;              /* until the detector may call a pause */
+  unsigned skipped_frames;               /* since the noise last followed the network */
+  alignas(ENH_ALIGNMENT) float arrays[]; /* the tracker's */
+};
+
+size_t enh_noise_state_size(size_t room) {
+  return sizeof(EnhNoiseState) + TRACKER_ARRAYS * room * sizeof(float);
+}
+
+static EnhTracker tracker_of(EnhNoiseState *state, size_t room) {
+  float *a = state->arrays;
+  return (EnhTracker){a, a + room, a + 2 * room, a + 3 * room, a + 4 * room};
+}
+
+void enh_regrid_noise(EnhNoiseState *state, const EnhRegrid *change) {
+  for (size_t i = 0; i < TRACKER_ARRAYS; i++)
+    enh_regrid(change, state->arrays + i * change->room);
+}
 
 /* Averages the first frames. Returns whether it is done, and the frame fit to update from. */
-static bool past_first_frames(const EnhFrame *frame) {
-  unsigned *averaged = &frame->memory->averaged_frames;
-  if (*averaged >= frame->plan->first_frames)
+static bool past_first_frames(const EnhNoisePlan *plan, EnhNoiseState *state,
+                              const EnhFrame *frame) {
+  if (state->averaged_frames >= plan->first_frames)
     return frame->complete;
-  if (frame->complete || *averaged == 0) {
+  if (frame->complete || state->averaged_frames == 0) {
     const EnhBins *bins = frame->bins;
-    *averaged += frame->complete;
-    frame->kernels->spectrum->approach(bins->noise, bins->power, 1 / (float)enh_max(*averaged, 1),
+    state->averaged_frames += frame->complete;
+    frame->kernels->spectrum->approach(bins->noise, bins->power,
+                                       1 / (float)enh_max(state->averaged_frames, 1),
                                        frame->framing->padded);
-    enh_copy(bins->smoothed, bins->noise, frame->framing->padded);
+    enh_copy(tracker_of(state, frame->room).smoothed, bins->noise, frame->framing->padded);
   }
   return false;
 }
 
 /* Speech presence probability (Gerkmann and Hendriks 2012). It takes a sudden rise in the noise
  * for speech, so a second that was too steady to be speech lifts it. */
-static void track(const EnhFrame *frame) {
-  if (!past_first_frames(frame))
+static void track(const EnhNoisePlan *plan, EnhNoiseState *state, const EnhFrame *frame) {
+  if (!past_first_frames(plan, state, frame))
     return;
-  if (frame->memory->minimum_frames % frame->plan->tracker_hops == 0)
-    frame->kernels->estimate->track_noise(frame->bins, frame->plan->tracker_rates,
-                                          frame->framing->padded);
-  if (++frame->memory->minimum_frames >= frame->plan->minimum_frames) {
-    const float steady = frame->kernels->estimate->steady_share(
-        frame->bins, enh_bins_up_to(frame->framing, STEADY_BAND_HZ));
-    frame->kernels->estimate->end_window(frame->bins, steady > STEADY_SHARE,
-                                         frame->framing->padded);
-    frame->memory->minimum_frames = 0;
+  const EnhEstimateKernels *kernels = frame->kernels->estimate;
+  const EnhTracker tracker = tracker_of(state, frame->room);
+  if (state->minimum_frames % plan->tracker_hops == 0)
+    kernels->track_noise(frame->bins, &tracker, plan->tracker_rates, frame->framing->padded);
+  if (++state->minimum_frames >= plan->minimum_frames) {
+    const float steady =
+        kernels->steady_share(&tracker, enh_bins_up_to(frame->framing, STEADY_BAND_HZ));
+    kernels->end_window(frame->bins, &tracker, steady > STEADY_SHARE, frame->framing->padded);
+    state->minimum_frames = 0;
   }
 }
 
 /* Updates in the pauses found by a likelihood-ratio detector (Sohn et al. 1999). */
-static void update_in_pauses(const EnhFrame *frame) {
-  if (!past_first_frames(frame))
+static void update_in_pauses(const EnhNoisePlan *plan, EnhNoiseState *state,
+                             const EnhFrame *frame) {
+  if (!past_first_frames(plan, state, frame))
     return;
-  unsigned *hangover = &frame->memory->hangover_frames;
   if (frame->kernels->estimate->log_likelihood_ratio(
           frame->bins, 0, enh_bins_up_to(frame->framing, DETECTOR_BAND_HZ)) > DETECTOR_THRESHOLD)
-    *hangover = frame->plan->hangover_frames;
-  else if (*hangover > 0)
-    --*hangover;
+    state->hangover_frames = plan->hangover_frames;
+  else if (state->hangover_frames > 0)
+    state->hangover_frames--;
   else
-    frame->kernels->spectrum->approach(frame->bins->noise, frame->bins->power,
-                                       frame->plan->pause_rate, frame->framing->padded);
+    frame->kernels->spectrum->approach(frame->bins->noise, frame->bins->power, plan->pause_rate,
+                                       frame->framing->padded);
 }
 
-/* Plourde 2009, sec. 8.5. */
-static void hold_first_frames(const EnhFrame *frame) { past_first_frames(frame); }
-
-static void use_profile(const EnhFrame *frame) {
-  enh_copy(frame->bins->noise, frame->profile, frame->framing->padded);
+void enh_estimate_noise(const EnhNoisePlan *plan, EnhNoiseState *state, const float *profile,
+                        const EnhFrame *frame) {
+  switch (plan->estimator) {
+  case ENH_NOISE_TRACKING:
+    track(plan, state, frame);
+    break;
+  case ENH_NOISE_VAD:
+    update_in_pauses(plan, state, frame);
+    break;
+  case ENH_NOISE_INITIAL: /* Plourde 2009, sec. 8.5 */
+    past_first_frames(plan, state, frame);
+    break;
+  case ENH_NOISE_PROFILE:
+    enh_copy(frame->bins->noise, profile, frame->framing->padded);
+    break;
+  }
 }
 
-void enh_prepare_noise(EnhPlan *plan) {
-  static EnhStage *const estimators[] = {
-      [ENH_NOISE_TRACKING] = track,
-      [ENH_NOISE_VAD] = update_in_pauses,
-      [ENH_NOISE_INITIAL] = hold_first_frames,
-      [ENH_NOISE_PROFILE] = use_profile,
-  };
-  const EnhFraming *f = &plan->stft.framing;
-  const EnhNoiseEstimator choice = plan->params.noise_estimator;
-  plan->estimate_noise = estimators[choice];
-  plan->first_frames =
-      enh_hops_in(f, choice == ENH_NOISE_TRACKING ? TRACKER_FIRST_SECONDS : HELD_FIRST_SECONDS);
+void enh_follow_network(const EnhNoisePlan *plan, EnhNoiseState *state, const EnhFrame *frame) {
+  /* These count as the tracker's first frames too, so that it can take over at any time. */
+  if (!past_first_frames(plan, state, frame) || ++state->skipped_frames < plan->following_hops)
+    return;
+  state->skipped_frames = 0;
+  frame->kernels->estimate->follow_prior(frame->bins, plan->following_rate, frame->framing->padded);
+}
+
+EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *f, bool beside_network) {
+  const bool tracking = params->noise_estimator == ENH_NOISE_TRACKING;
   /* Beside the network it serves only the top of the spectrum and the meters, and the long window
    * makes one frame much like the last. */
-  const unsigned hops = plan->tracker_hops = plan->active_snr == ENH_SNR_LEARNED ? 2 : 1;
+  const unsigned hops = beside_network ? 2 : 1;
+  const unsigned following_hops = enh_hops_in(f, METER_STEP_SECONDS);
   const double smoothing =
       fmax(MINIMUM_SMOOTHING_SECONDS, MINIMUM_SMOOTHING_HOPS * enh_hop_seconds(f));
-  plan->tracker_rates = (EnhTrackerRates){
-      .noise = enh_hop_share(f, TRACKER_NOISE_SECONDS / hops),
-      .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS / hops),
-      .smoothed = enh_hop_share(f, smoothing / hops),
+  return (EnhNoisePlan){
+      .estimator = params->noise_estimator,
+      .first_frames = enh_hops_in(f, tracking ? TRACKER_FIRST_SECONDS : HELD_FIRST_SECONDS),
+      .tracker_hops = hops,
+      .tracker_rates = {.noise = enh_hop_share(f, TRACKER_NOISE_SECONDS / hops),
+                        .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS / hops),
+                        .smoothed = enh_hop_share(f, smoothing / hops)},
+      .minimum_frames = enh_hops_in(f, MINIMUM_WINDOW_SECONDS),
+      .pause_rate = enh_hop_share(f, PAUSE_NOISE_SECONDS),
+      .hangover_frames = enh_hops_in(f, HANGOVER_SECONDS),
+      .following_hops = following_hops,
+      .following_rate = enh_hop_share(f, FOLLOWING_SECONDS / following_hops),
   };
-  plan->minimum_frames = enh_hops_in(f, MINIMUM_WINDOW_SECONDS);
-  plan->pause_rate = enh_hop_share(f, PAUSE_NOISE_SECONDS);
-  plan->hangover_frames = enh_hops_in(f, HANGOVER_SECONDS);
 }

@@ -1,7 +1,26 @@
-/* The first stage: each estimator keeps bins->noise up to date. */
+/* The first stage: keeps bins->noise up to date. */
 #pragma once
 
-#include "engine/stage.h"
+#include "stft/frame.h"
 
-/* Chooses the estimator and turns its times into hops. */
-void enh_prepare_noise(EnhPlan *plan);
+/* The estimator, with its times turned into hops. */
+typedef struct {
+  EnhNoiseEstimator estimator;
+  EnhTrackerRates tracker_rates;
+  float pause_rate, following_rate;
+  unsigned tracker_hops, following_hops; /* from one update to the next */
+  unsigned first_frames, minimum_frames, hangover_frames;
+} EnhNoisePlan;
+
+typedef struct EnhNoiseState EnhNoiseState;
+
+EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *framing,
+                            bool beside_network);
+size_t enh_noise_state_size(size_t room);
+void enh_regrid_noise(EnhNoiseState *state, const EnhRegrid *change);
+
+/* profile is the held noise, which is zero if there is none. */
+void enh_estimate_noise(const EnhNoisePlan *plan, EnhNoiseState *state, const float *profile,
+                        const EnhFrame *frame);
+/* In its place, once a network has set xi in every bin: the noise is what the network left over. */
+void enh_follow_network(const EnhNoisePlan *plan, EnhNoiseState *state, const EnhFrame *frame);

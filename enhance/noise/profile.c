@@ -27,18 +27,20 @@ EnhStatus enh_profile_check(const uint8_t *file, size_t size, EnhError *error) {
                           "the noise profile is damaged: it holds impossible values");
 }
 
-EnhStatus enh_prepare_profile(EnhPlan *plan, EnhError *error) {
-  const uint8_t *file = plan->params.profile;
-  const size_t size = plan->params.profile_size;
+EnhStatus enh_plan_profile(EnhProfilePlan *plan, const EnhParams *params, const EnhFraming *f,
+                           EnhError *error) {
+  const uint8_t *file = params->profile;
+  const size_t size = params->profile_size;
+  if (!file)
+    return ENH_OK;
   const EnhStatus status = enh_profile_check(file, size, error);
   if (status != ENH_OK)
     return status;
-  const EnhFraming *f = &plan->stft.framing;
   const size_t bins = bins_in(size);
-  plan->profile_checksum = enh_read_u32(file + size - 4);
-  plan->profile = enh_allocate(f->padded * sizeof(float));
+  plan->checksum = enh_read_u32(file + size - 4);
+  plan->power = enh_allocate(f->padded * sizeof(float));
   float *stored = enh_allocate(bins * sizeof(float));
-  if (!plan->profile || !stored) {
+  if (!plan->power || !stored) {
     free(stored);
     return enh_out_of_memory(error);
   }
@@ -47,10 +49,26 @@ EnhStatus enh_prepare_profile(EnhPlan *plan, EnhError *error) {
   for (size_t k = 0; k < bins; k++)
     stored[k] = (float)fmin(enh_read_float(file + POWER_AT + 4 * k) * ((double)f->rate / rate),
                             ENH_MAX_PROFILE_POWER);
-  enh_resample_bins(plan->profile, f->bins, enh_bin_hz(f), stored, bins,
+  enh_resample_bins(plan->power, f->bins, enh_bin_hz(f), stored, bins,
                     rate / 2 / (double)(bins - 1));
   free(stored);
   return ENH_OK;
+}
+
+void enh_adopt_profile(EnhProfile *profile, const EnhProfilePlan *plan, const EnhFraming *framing) {
+  /* The same file again must not undo what has been learned since. */
+  if (plan->power && (!profile->present || plan->checksum != profile->checksum)) {
+    enh_copy(profile->power, plan->power, framing->padded);
+    profile->present = true;
+  }
+  profile->checksum = plan->checksum;
+}
+
+void enh_learn_profile(EnhProfile *profile, const EnhFrame *frame) {
+  profile->learned_frames += 1;
+  frame->kernels->spectrum->approach(profile->power, frame->bins->power,
+                                     1 / profile->learned_frames, frame->framing->padded);
+  profile->present = true;
 }
 
 size_t enh_profile_write(const EnhFraming *framing, const float *power, uint8_t *file,

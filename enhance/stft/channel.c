@@ -13,23 +13,33 @@ void enh_stft_release(EnhStft *stft) {
   enh_shared_release(stft->windows);
 }
 
-static uint64_t frame_hops(const EnhFraming *framing) {
-  return (UINT64_C(1) << (framing->analysis + framing->hop - 1) / framing->hop) - 1;
+/* The oldest frame in the ring must be there to analyse again, should the window change. */
+static size_t history_size(const EnhFraming *f) { return f->size + 2 * f->lookahead * f->hop; }
+
+EnhChannel enh_channel_lay_out(EnhArena *arena, const EnhFraming *f) {
+  float *history = enh_take_floats(arena, history_size(f) + f->tail + ENH_BLOCK);
+  EnhChannel channel = {
+      .history_end = history ? history + history_size(f) : nullptr,
+      .kept = enh_max(f->analysis + 2 * f->lookahead * f->hop, f->latency),
+  };
+  channel.sum = enh_take_floats(arena, f->span + f->hop + ENH_BLOCK);
+  channel.ring = enh_take_floats(arena, enh_ring_length(f) * 2 * f->padded);
+  return channel;
 }
 
-bool enh_frame_has_sound(const EnhFraming *framing, uint64_t audible) {
-  return audible & frame_hops(framing);
-}
-
-bool enh_frame_is_complete(const EnhFraming *framing, uint64_t audible) {
-  /* One hop more, since sound may have begun anywhere in the first. */
-  return (~audible & (frame_hops(framing) << 1 | 1)) == 0;
+void enh_channel_reset(EnhChannel *channel, const EnhFraming *f) {
+  enh_clear(channel->history_end - history_size(f), history_size(f));
+  enh_clear(channel->sum, f->span);
+  enh_clear(channel->ring, enh_ring_length(f) * 2 * f->padded);
+  channel->audible = 0;
 }
 
 void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
-                      size_t hop, size_t kept, const void *from) {
-  float *oldest = channel->history_end - kept, *newest = channel->history_end - hop;
-  memmove(oldest, oldest + hop, (kept - hop) * sizeof(float));
+                      const EnhFraming *framing, const void *from) {
+  const size_t hop = framing->hop;
+  float *oldest = channel->history_end - channel->kept, *newest = channel->history_end - hop;
+  memmove(oldest, oldest + hop, (channel->kept - hop) * sizeof(float));
+  channel->newest = channel->newest + 1 < enh_ring_length(framing) ? channel->newest + 1 : 0;
   channel->audible <<= 1;
   if (from)
     channel->audible |= kernels->samples->read[config->format](newest, from, config->channels, hop);
@@ -38,27 +48,27 @@ void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhC
 }
 
 void enh_channel_window(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
-                        float *frame) {
+                        size_t age, float *frame) {
   const EnhFraming *f = &stft->framing;
-  kernels->samples->multiply(frame, channel->history_end + f->tail - f->size, stft->windows,
-                             f->size);
+  kernels->samples->multiply(frame, channel->history_end + f->tail - f->size - age * f->hop,
+                             stft->windows, f->size);
 }
 
 void enh_channel_analyse(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
-                         EnhScratch scratch, EnhSpectrum to) {
-  if (enh_frame_has_sound(&stft->framing, channel->audible)) {
-    enh_channel_window(channel, kernels, stft, scratch.frame);
+                         EnhScratch scratch, size_t age) {
+  const EnhSpectrum to = enh_channel_spectrum(channel, &stft->framing, age);
+  if (enh_has_sound(&stft->framing, channel->audible, age)) {
+    enh_channel_window(channel, kernels, stft, age, scratch.frame);
     enh_fft_forward(stft->fft, kernels, scratch.frame, scratch.packed, to);
   } else {
-    enh_clear(to.re, stft->framing.padded);
-    enh_clear(to.im, stft->framing.padded);
+    enh_clear(to.re, 2 * stft->framing.padded);
   }
 }
 
 void enh_channel_synthesise(EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
                             EnhScratch scratch, EnhSpectrum from, const float *gain) {
   const EnhFraming *f = &stft->framing;
-  if (enh_frame_has_sound(f, channel->audible))
+  if (gain)
     enh_fft_inverse(stft->fft, kernels, from, gain, scratch.packed, scratch.frame);
   else
     enh_clear(scratch.frame, f->size);

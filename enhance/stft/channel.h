@@ -1,4 +1,4 @@
-/* One channel's way into the frequency domain and back. */
+/* One channel's way into the frequency domain and back. Ages count hops back from the newest. */
 #pragma once
 
 #include "stft/fft.h"
@@ -21,21 +21,58 @@ typedef struct {
 
 typedef struct {
   float *history_end; /* just past the newest sample */
+  size_t kept;        /* samples of history */
   float *sum;         /* overlap-add; starts with the finished hop */
-  uint64_t audible;   /* bit n: the hop n hops ago was not digital silence */
+  float *ring;        /* the last enh_ring_length() spectra */
+  size_t newest;      /* its place in the ring */
+  uint64_t audible;   /* bit n: the hop of age n was not digital silence */
 } EnhChannel;
 
-/* Whether the frame holds any sound, and whether it is clear of digital silence. */
-bool enh_frame_has_sound(const EnhFraming *framing, uint64_t audible);
-bool enh_frame_is_complete(const EnhFraming *framing, uint64_t audible);
+/* Takes the arrays, with room for this framing and any smaller one. */
+EnhChannel enh_channel_lay_out(EnhArena *arena, const EnhFraming *largest);
+void enh_channel_reset(EnhChannel *channel, const EnhFraming *largest);
 
-/* from is this channel's first sample, or NULL for silence. kept is the history to maintain. */
+/* The delayed frame, and as many on each side of it as the look-ahead has hops. */
+static inline size_t enh_ring_length(const EnhFraming *framing) {
+  return 2 * framing->lookahead + 1;
+}
+
+static inline EnhSpectrum enh_channel_spectrum(const EnhChannel *channel, const EnhFraming *framing,
+                                               size_t age) {
+  const size_t place = channel->newest - age + (age > channel->newest) * enh_ring_length(framing);
+  float *re = channel->ring + 2 * place * framing->padded;
+  return (EnhSpectrum){re, re + framing->padded};
+}
+
+static inline uint64_t enh_frame_hops(const EnhFraming *framing) {
+  return (UINT64_C(1) << framing->analysis_hops) - 1;
+}
+
+/* Whether the frame of this age holds any sound. */
+static inline bool enh_has_sound(const EnhFraming *framing, uint64_t audible, size_t age) {
+  return audible >> age & enh_frame_hops(framing);
+}
+
+/* Whether any frame in the ring does. */
+static inline bool enh_ring_has_sound(const EnhFraming *framing, uint64_t audible) {
+  return audible & ((UINT64_C(1) << (framing->analysis_hops + 2 * framing->lookahead)) - 1);
+}
+
+/* Whether the delayed frame is clear of digital silence. That takes one hop more than the frame,
+ * since sound may have begun anywhere in the first. */
+static inline bool enh_is_complete(const EnhFraming *framing, uint64_t audible) {
+  return (~audible >> framing->lookahead & (enh_frame_hops(framing) << 1 | 1)) == 0;
+}
+
+/* from is this channel's first sample, or nullptr for silence. */
 void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
-                      size_t hop, size_t kept, const void *from);
+                      const EnhFraming *framing, const void *from);
 void enh_channel_window(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
-                        float *frame);
+                        size_t age, float *frame);
+/* Puts the frame of this age in its place in the ring. */
 void enh_channel_analyse(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
-                         EnhScratch scratch, EnhSpectrum to);
+                         EnhScratch scratch, size_t age);
+/* Adds gain times the spectrum to the output. With no gain, it adds silence. */
 void enh_channel_synthesise(EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
                             EnhScratch scratch, EnhSpectrum from, const float *gain);
 void enh_channel_write(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,

@@ -2,10 +2,10 @@
 
 #include <math.h>
 
+#include "stft/fft.h"
 #include "support/error.h"
 #include "support/memory.h"
 #include "support/shared.h"
-#include "stft/fft.h"
 
 enum { ASYMMETRIC_ANALYSIS_MS = 32 };
 
@@ -14,11 +14,11 @@ static bool keeps_padding(const EnhConfig *config) {
   return config->window == ENH_WINDOW_RAISED_COSINE && config->zero_padding;
 }
 
-double enh_nominal_latency_ms(const EnhConfig *config) {
-  return config->frame_ms * (keeps_padding(config) ? 1.5 : 1);
+double enh_framing_latency_ms(const EnhConfig *config, size_t lookahead_steps) {
+  return config->frame_ms * ((keeps_padding(config) ? 1.5 : 1) + 0.5 * (double)lookahead_steps);
 }
 
-EnhFraming enh_framing(const EnhConfig *config, EnhWindow window) {
+EnhFraming enh_framing(const EnhConfig *config, EnhWindow window, size_t lookahead_steps) {
   const size_t hops = config->overlap == 75 ? 4 : 2;
   EnhFraming f = {.rate = config->rate, .window = window};
   f.hop = (size_t)(config->rate * config->frame_ms / 1000 + 1e-6) / hops;
@@ -29,11 +29,21 @@ EnhFraming enh_framing(const EnhConfig *config, EnhWindow window) {
     f.tail = f.frame / 2;
     f.span = 2 * f.frame;
   }
-  f.latency = f.span - f.tail;
+  f.analysis_hops = (f.analysis + f.hop - 1) / f.hop;
+  f.lookahead = lookahead_steps * hops / 2;
+  f.latency = f.span - f.tail + f.lookahead * f.hop;
   f.size = enh_fft_size_for(config->zero_padding ? 2 * f.analysis : f.analysis);
   f.bins = f.size / 2 + 1;
   f.padded = enh_padded(f.bins);
   return f;
+}
+
+float enh_hop_share(const EnhFraming *framing, double seconds) {
+  return (float)-expm1(-enh_hop_seconds(framing) / seconds);
+}
+
+unsigned enh_hops_in(const EnhFraming *framing, double seconds) {
+  return (unsigned)fmax(round(seconds / enh_hop_seconds(framing)), 1);
 }
 
 size_t enh_bins_up_to(const EnhFraming *framing, double hz) {
@@ -104,4 +114,11 @@ void enh_resample_bins(float *to, size_t to_bins, double to_hz, const float *fro
       sum += from[i] * (fmin(high, (double)i + 1) - fmax(low, (double)i));
     to[k] = (float)(high > low ? sum / (high - low) : beyond);
   }
+}
+
+void enh_regrid(const EnhRegrid *change, float *values) {
+  enh_copy(change->scratch, values, change->from->bins);
+  enh_clear(values, change->room);
+  enh_resample_bins(values, change->to->bins, enh_bin_hz(change->to), change->scratch,
+                    change->from->bins, enh_bin_hz(change->from));
 }

@@ -1,8 +1,8 @@
 /* The gain rules against independently computed values, and over their whole domain. */
 #include "check.h"
+#include "engine/handle.h"
 #include "gain/robust_table.h"
 #include "gain/rules.h"
-#include "engine/handle.h"
 #include "signals.h"
 #include "support/shared.h"
 
@@ -27,15 +27,13 @@ static Enh *create(const EnhParams *params, EnhIsa isa) {
 
 /* Runs the handle's rule on the same SNRs in every bin. */
 static const float *vector_gains(Enh *enh, double xi, double gamma) {
-  const EnhFrame frame = {.kernels = enh->kernels,
-                          .plan = enh->plan,
-                          .framing = &enh->plan->stft.framing,
-                          .bins = &enh->tracks[0].bins};
+  const EnhFrame frame = {
+      .kernels = enh->kernels, .framing = &enh->plan->stft.framing, .bins = &enh->tracks[0].bins};
   for (size_t k = 0; k < frame.framing->padded; k++) {
     frame.bins->xi[k] = (float)xi;
     frame.bins->gamma[k] = (float)gamma;
   }
-  enh->plan->rule->apply(&frame);
+  enh_apply_rule(&enh->plan->rule, nullptr, &frame);
   return frame.bins->gain;
 }
 

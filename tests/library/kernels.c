@@ -43,14 +43,16 @@ static void estimates_match_double_precision(void) {
     config.max_isa = isa;
     Enh *enh = must_create(&config, NULL, 30);
     const EnhBins *b = &enh->tracks[0].bins;
+    float memory[5][BINS] = {};
+    const EnhTracker t = {memory[0], memory[1], memory[2], memory[3], memory[4]};
     double noise[BINS], presence[BINS], ratio = 0;
     for (size_t k = 0; k < BINS; k++) {
       noise[k] = b->noise[k] = (float)pow(10, uniform(&random, -12, 2));
-      presence[k] = b->presence[k] = (float)(1 - pow(10, uniform(&random, -3, 0)));
+      presence[k] = t.presence[k] = (float)(1 - pow(10, uniform(&random, -3, 0)));
       b->power[k] = (float)(noise[k] * pow(10, uniform(&random, -3, 3)));
       b->clean[k] = (float)pow(10, uniform(&random, -4, 3));
     }
-    enh->kernels->estimate->track_noise(b, rates, BINS);
+    enh->kernels->estimate->track_noise(b, &t, rates, BINS);
     enh->kernels->estimate->decision_directed(b, 0.92f, 0.003f, BINS);
     for (size_t k = 0; k < BINS; k++) {
       const double speech = pow(10, 1.5);
@@ -60,7 +62,7 @@ static void estimates_match_double_precision(void) {
       noise[k] += rates.noise * (1 - p) * (b->power[k] - noise[k]);
       const double gamma = b->power[k] / noise[k],
                    xi = fmax(0.92 * b->clean[k] + 0.08 * fmax(gamma - 1, 0), 0.003);
-      CHECK_NEAR(b->presence[k], presence[k], 1e-5);
+      CHECK_NEAR(t.presence[k], presence[k], 1e-5);
       CHECK_NEAR(b->noise[k] / noise[k], 1, 1e-5);
       CHECK_NEAR(b->xi[k] / xi, 1, 1e-4);
       ratio += (gamma * xi / (1 + xi) - log1p(xi)) / BINS;
@@ -85,72 +87,6 @@ static void integers_round_and_saturate(void) {
       CHECK(out[16 * stride + 1] == 0);
     }
   }
-}
-
-/* Of the inputs that one output reads. Their weights must add up to 1. */
-static double mean_input(const EnhBanded *matrix, size_t output) {
-  const float *weights = matrix->weights + output % ENH_BLOCK;
-  for (size_t block = 0; block < output / ENH_BLOCK; block++)
-    weights += matrix->runs[block].count * ENH_BLOCK;
-  const struct EnhRun run = matrix->runs[output / ENH_BLOCK];
-  double total = 0, mean = 0;
-  for (size_t step = 0; step < run.count; step++, weights += ENH_BLOCK) {
-    total += *weights;
-    mean += *weights * (double)(run.first + step + run.diagonal * (output % ENH_BLOCK));
-  }
-  CHECK_NEAR(total, 1, 1e-5);
-  return mean;
-}
-
-static void bands_lie_at_their_frequencies_at_any_rate(void) {
-  Random random = {5};
-  for (int i = 0; i < 40; i++) {
-    EnhConfig config;
-    enh_config_init(&config, i == 0 ? 8020 : (unsigned)(8000 * pow(24, uniform(&random, 0, 1))), 1);
-    Enh *enh = must_create(&config, NULL, 30);
-    const double bin_hz = enh_bin_hz(&enh->plan->stft.framing);
-    for (size_t band = 0; band < ENH_BANDS; band++) {
-      const double hz =
-          band < 40 ? 31.25 * (double)band : 1250 * pow(6.4, (double)(band - 40) / 39);
-      if (hz > fmin(0.47 * config.rate, 7800))
-        break;
-      CHECK_NEAR(mean_input(&enh->plan->bands->to_bands, band) * bin_hz, hz, 16);
-      CHECK_NEAR(mean_input(&enh->plan->bands->to_bins, (size_t)(hz / bin_hz + 0.5)), (double)band,
-                 0.51);
-    }
-    enh_destroy(enh);
-  }
-}
-
-/* enhance/train/reference.py writes the file: a second of audio, then PyTorch's Wiener gains. */
-static void network_matches_pytorch(void) {
-  enum { HOPS = 100, HOP = 160, BINS = 257 };
-  size_t size;
-  int16_t *audio = read_test_file("network.bin", &size), out[HOP];
-  const uint8_t *expected = (const uint8_t *)(audio + HOPS * HOP);
-  CHECK(size == HOPS * (HOP * sizeof *audio + BINS));
-  EnhConfig config;
-  enh_config_init(&config, 16000, 1);
-  config.format = ENH_FORMAT_S16;
-  FOR_EACH_ISA (isa) {
-    config.max_isa = isa;
-    Enh *enh = must_create(&config, NULL, 30);
-    double mean = 0, worst = 0;
-    for (size_t hop = 0; hop < HOPS; hop++) {
-      enh_process_hops(enh, audio + hop * HOP, out, 1);
-      /* The start is corrected outside the network. */
-      for (size_t k = 0; k < BINS && hop >= 16; k++) {
-        const double xi = enh->tracks[0].bins.xi[k],
-                     error = fabs(xi / (1 + xi) - expected[hop * BINS + k] / 255.0);
-        mean += error / (HOPS * BINS);
-        worst = fmax(worst, error);
-      }
-    }
-    CHECK_RANGE(mean, 0, 0.007); /* what activations of 7 bits cost */
-    CHECK_RANGE(worst, 0, 0.1);
-    enh_destroy(enh);
-  }
-  free(audio);
 }
 
 static void instruction_sets_agree_on_every_estimator(void) {
@@ -184,8 +120,6 @@ int main(void) {
   RUN(fft_matches_the_definition);
   RUN(estimates_match_double_precision);
   RUN(integers_round_and_saturate);
-  RUN(bands_lie_at_their_frequencies_at_any_rate);
-  RUN(network_matches_pytorch);
   RUN(instruction_sets_agree_on_every_estimator);
   return check_finish();
 }

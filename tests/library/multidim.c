@@ -106,7 +106,7 @@ static double distance_db(double blend, double coupling, bool complex_output, bo
   double error = 0, energy = 0;
   for (size_t i = 0; i < FRAMES; i++) {
     enh_process_hops(enh, in + i * HOP, out, 1);
-    enh_channel_window(enh->channels, enh->kernels, &enh->plan->stft, frame);
+    enh_channel_window(enh->channels, enh->kernels, &enh->plan->stft, 0, frame);
     full_matrix_step(frame, &p, only_diagonal, reference);
     for (size_t k = 0; k <= N / 2; k++) {
       error += pow(cabs(enh_gains(enh, 0)[k] * (enh->spectra->re[k] + I * enh->spectra->im[k]) -

@@ -34,6 +34,7 @@ static Case random_case(Random *random) {
   enh_config_init(&c.config, rates[below(random, COUNT(rates))], 1 + (unsigned)below(random, 3));
   c.config.max_isa = (EnhIsa)below(random, 4);
   c.config.overlap = below(random, 3) ? 50 : 75;
+  c.config.built_in_model = below(random, 3) ? ENH_MODEL_SMALL : ENH_MODEL_LARGE;
   if (below(random, 2)) {
     c.config.frame_ms = ENH_MIN_FRAME_MS * pow(2, uniform(random, 0, 5));
     c.config.window = (EnhWindow)below(random, 4);

@@ -132,11 +132,11 @@ EnhStatus enh_set_controls(Enh *enh, const EnhControls *controls) {
     return ENH_ERR_ARGUMENT;
   if (!controls->learn_noise)
     enh->profile.learned_frames = 0;
-  if (controls->max_attenuation_db != enh->controls.max_attenuation_db)
-    enh->least_gain = isinf(controls->max_attenuation_db)
-                          ? 0
-                          : (float)fmax(pow(10, -controls->max_attenuation_db / 20), 1e-20);
+  const double limit_db = controls->raw_gains ? INFINITY : controls->max_attenuation_db;
+  if (limit_db != enh->controls.max_attenuation_db)
+    enh->least_gain = isinf(limit_db) ? 0 : (float)fmax(pow(10, -limit_db / 20), 1e-20);
   enh->controls = *controls;
+  enh->controls.max_attenuation_db = limit_db;
   return ENH_OK;
 }
 

@@ -44,17 +44,8 @@ recipe_echo() {
     ! audioconvert ! webrtcechoprobe ! "${speaker[@]}"
 }
 
-# Programs then offer "Cleaned microphone". It works on PulseAudio, and on PipeWire through pipewire-pulse.
-recipe_virtual_microphone() {
-  sink=$(pactl load-module module-null-sink sink_name=speechenhance)
-  source=$(pactl load-module module-remap-source master=speechenhance.monitor source_name=cleaned \
-    "source_properties='device.description=\"Cleaned microphone\"'")
-  trap 'pactl unload-module "$source"; pactl unload-module "$sink"' EXIT
-  gst-launch-1.0 -q "${microphone[@]}" ! audioconvert ! speechenhance ! audioconvert ! pulsesink device=speechenhance
-}
-
 if [[ $# -eq 0 || $(type -t "recipe_$1") != function ]]; then
-  echo "usage: $0 file IN OUT.wav | microphone | video IN.mp4 OUT.mkv | rtp PORT | echo | virtual_microphone" >&2
+  echo "usage: $0 file IN OUT.wav | microphone | video IN.mp4 OUT.mkv | rtp PORT | echo" >&2
   exit 2
 fi
 "recipe_$1" "${@:2}"

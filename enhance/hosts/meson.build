@@ -1,3 +1,8 @@
+# Each host is a thin layer on the public header.
 if get_option('command').allowed() and fs.exists('command/meson.build')
   subdir('command')
 endif
+if cc.has_header('ladspa.h', required: get_option('ladspa').disable_auto_if(meson.is_subproject()))
+  subdir('ladspa')
+endif
+subdir('python')

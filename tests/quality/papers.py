@@ -144,7 +144,7 @@ class Experiments:
         print_table("Table 8.3: PESQ of noisy, STSA, LSA, beta = -1", ["0 dB", "5 dB", "10 dB"], rows)
 
     def weighted_beta(self) -> None:
-        auditory = -100
+        auditory = "auto"
         methods: list[Settings] = [
             {"alpha": a, "beta": b, "noise_estimator": "vad"}
             for a in (0, 0.5, auditory)
@@ -198,7 +198,7 @@ class Experiments:
     def robust(self) -> None:
         sentences = [mix(path, self.noises["white"], 16000, 0)[0] for path in self.speech[16000]]
         sentences = [np.trim_zeros(sentence) * 0.05 / np.trim_zeros(sentence).std() for sentence in sentences]
-        prior = library.fitted_prior(np.concatenate(sentences), 16000)
+        prior = library.fit_speech_prior(np.concatenate(sentences), 16000)
         methods: list[Settings] = [
             {"estimator": "spectral-subtraction"},
             prior | {"estimator": "robust-mmse"},

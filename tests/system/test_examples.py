@@ -3,7 +3,6 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 
 import numpy as np
 import pytest
@@ -43,43 +42,6 @@ def test_rtp_recipe():
         receiver.settimeout(10)
         run(RECIPES, "rtp", receiver.getsockname()[1], env=os.environ | {"MICROPHONE": HISS})
         assert all(receiver.recv(2000)[0] >> 6 == 2 for _ in range(70))
-
-
-def test_virtual_microphone_recipe(tmp_path_factory):
-    home = tmp_path_factory.mktemp("pa")
-    private = os.environ | {
-        "HOME": str(home),
-        "XDG_RUNTIME_DIR": str(home),
-        "XDG_CONFIG_HOME": str(home),
-        "PULSE_SERVER": f"unix:{home}/socket",
-    }
-    module = f"module-native-protocol-unix socket={home}/socket auth-anonymous=1"
-    server = subprocess.Popen(
-        ["pulseaudio", "-n", "--exit-idle-time=-1", "-L", module],
-        env=private | {"DBUS_SESSION_BUS_ADDRESS": "disabled:"},
-    )
-    try:
-        while not (home / "socket").exists() and server.poll() is None:
-            time.sleep(0.05)
-        recipe = subprocess.Popen(
-            [RECIPES, "virtual_microphone"], env=private | {"MICROPHONE": HISS.replace("150", "600")}
-        )
-        while (
-            b"cleaned" not in run("pactl", "list", "short", "sources", env=private).stdout
-            and recipe.poll() is None
-        ):
-            time.sleep(0.05)
-        heard = run(
-            "gst-launch-1.0",
-            "-q",
-            *f"pulsesrc device=cleaned num-buffers=250 ! {TO_STDOUT}".split(),
-            env=private,
-        ).stdout
-        assert recipe.wait(60) == 0
-        assert -90 < level(np.frombuffer(heard, "<f4")[-8000:]) < HISS_DB - 12
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def test_voip_call_with_packet_loss(noisy, tmp_path):

@@ -7,6 +7,7 @@ test_support_dep = declare_dependency(
     include_directories: enhance_include))
 
 subdir('library')
+subdir('linking')
 if get_option('gstreamer')
   subdir('element')
 endif

@@ -1,13 +1,18 @@
 # shellcheck shell=bash
-# The Debian packages behind each task, and a way to get them. Sourced by the other scripts.
+# What each task needs, and a way to get it. Sourced by the other scripts.
 # shellcheck disable=SC2034
 
-BUILD_PACKAGES=(gcc libc6-dev meson ninja-build pkg-config libfftw3-dev libgstreamer1.0-dev
-  libgstreamer-plugins-base1.0-dev)
-RUN_PACKAGES=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good
-  gstreamer1.0-plugins-bad gstreamer1.0-libav pocketsphinx-testdata)
-TEST_PACKAGES=(ffmpeg git libspeexdsp-dev python3-pytest python3-numpy python3-gi gir1.2-gstreamer-1.0
-  pulseaudio pulseaudio-utils)
+PROJECT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+BUILD_PACKAGES=(gcc libc6-dev binutils ninja-build pkg-config python3-venv libfftw3-dev ladspa-sdk
+  libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
+  libavformat-dev libavcodec-dev libavfilter-dev libavutil-dev libswresample-dev)
+RUN_PACKAGES=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
+TEST_PACKAGES=(gstreamer1.0-plugins-bad gstreamer1.0-libav pocketsphinx-testdata ffmpeg sox git g++ cmake
+  libkissfft-dev libspeexdsp-dev python3-dev python3-gi gir1.2-gstreamer-1.0 pipewire wireplumber)
+# From PyPI, at their latest releases. Debian's Meson does not know C23.
+MESON='meson>=1.9'
+TEST_TOOLS=('pytest>=9' 'numpy>=2' soundfile build)
 
 as_root() {
   if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
@@ -15,10 +20,10 @@ as_root() {
 
 list_missing_elsewhere() {
   local name missing=()
-  for name in cc meson ninja pkg-config gst-launch-1.0; do
+  for name in cc python3 ninja pkg-config gst-launch-1.0; do
     command -v "$name" >/dev/null || missing+=("$name")
   done
-  for name in fftw3f gstreamer-1.0 gstreamer-audio-1.0; do
+  for name in fftw3f gstreamer-1.0 gstreamer-audio-1.0 libavformat; do
     pkg-config --exists "$name" 2>/dev/null || missing+=("the development files of $name")
   done
   [[ ${#missing[@]} -eq 0 ]] && return
@@ -40,10 +45,50 @@ need_packages() {
   [[ ${#missing[@]} -eq 0 ]] && return
   echo "Installing missing packages: ${missing[*]}"
   as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y -qq \
+    --no-install-recommends "${missing[@]}"
 }
 
-# configure SOURCE BUILD [OPTION...]
+# Installs into .venv, and puts that first in PATH. It sees the system's GStreamer bindings.
+need_python_tools() {
+  local venv=$PROJECT/.venv
+  [[ -f $venv/pyvenv.cfg && -x $venv/bin/pip ]] || /usr/bin/python3 -m venv --system-site-packages "$venv"
+  "$venv/bin/python" -m pip install -q --disable-pip-version-check "$@"
+  export PATH=$venv/bin:$PATH
+}
+
+# Sets CC, unless it is set or cc is new enough.
+need_compiler() {
+  local name
+  [[ -n ${CC:-} ]] && return
+  for name in cc gcc-16 clang-22; do
+    if "$name" -fsyntax-only -x c - <<<'_Static_assert(__GNUC__ >= 16 ||
+#ifdef __clang__
+      __clang_major__ >= 22 ||
+#endif
+      0, "");' 2>/dev/null; then
+      [[ $name == cc ]] || export CC=$name
+      return 0
+    fi
+  done
+  command -v apt-get >/dev/null || return 0 # Meson says what is needed
+  need_packages clang-22
+  export CC=clang-22
+}
+
+# need_build_tools [PACKAGE...]
+need_build_tools() {
+  need_packages "${BUILD_PACKAGES[@]}" "$@"
+  need_compiler
+  need_python_tools "$MESON"
+}
+
+# configure BUILD [OPTION...]
 configure() {
-  [[ -f $2/build.ninja ]] || meson setup "$2" "$1" "${@:3}"
+  local log
+  log=$(meson setup --reconfigure "$1" "$PROJECT" "${@:2}" 2>&1) || {
+    echo "$log" >&2
+    return 1
+  }
+  grep WARNING <<<"$log" >&2 || true
 }

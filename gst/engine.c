@@ -24,14 +24,26 @@ static GBytes *read_small_file(const char *location, GError **error) {
   const int failure = !file || ferror(file) ? errno : 0;
   if (file)
     fclose(file);
-  if (!failure && size <= ENH_MAX_FILE_SIZE)
+  if (!failure)
     return g_bytes_new_take(g_realloc(data, size + 1), size);
   g_free(data);
   g_set_error(error, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ, "Cannot read \"%s\": %s.",
-              location,
-              failure ? g_strerror(failure)
-                      : "it is larger than 4 MiB, which no model or noise profile is");
-  return NULL;
+              location, g_strerror(failure));
+  return nullptr;
+}
+
+/* Reads the file that a setting names, if any, and points the library's settings at it. */
+static gboolean load_file(Settings *settings, const char *name, GBytes **bytes, GError **error) {
+  const char *location = settings_written(settings, name)->location;
+  if (!location)
+    return TRUE;
+  if (!(*bytes = read_small_file(location, error)))
+    return FALSE;
+  EnhError cause;
+  return succeeded(enh_settings_set_file(&settings->library, name,
+                                         g_bytes_get_data(*bytes, nullptr),
+                                         g_bytes_get_size(*bytes), &cause),
+                   &cause, location, error);
 }
 
 static void replace_bytes(GBytes **held, GBytes *bytes) {
@@ -54,51 +66,43 @@ void engine_init(Engine *engine) {
 }
 
 void engine_clear(Engine *engine) {
-  replace_bytes(&engine->profile, NULL);
+  replace_bytes(&engine->model, nullptr);
+  replace_bytes(&engine->profile, nullptr);
   g_mutex_clear(&engine->method_lock);
   g_mutex_clear(&engine->process_lock);
 }
 
 static EnhParams with_profile(EnhParams params, GBytes *profile) {
-  params.profile = profile ? g_bytes_get_data(profile, &params.profile_size) : NULL;
+  params.profile_size = 0;
+  params.profile = profile ? g_bytes_get_data(profile, &params.profile_size) : nullptr;
   return params;
 }
 
-static gboolean take_method(Engine *engine, const Settings *settings, gboolean reload,
-                            GError **error) {
-  g_autoptr(GBytes) profile = NULL;
-  if (settings->profile_location && reload) {
-    if (!(profile = read_small_file(settings->profile_location, error)))
+static gboolean take_method(Engine *engine, GstObject *owner, Settings *settings, GError **error) {
+  const Written *file = settings_written(settings, "profile-location");
+  g_autoptr(GBytes) profile = nullptr;
+  if (file->writes != engine->profile_writes || (file->location && !engine->started)) {
+    if (!load_file(settings, "profile-location", &profile, error))
       return FALSE;
-  } else if (engine->profile && settings->profile_writes == engine->profile_writes) {
+  } else if (engine->profile) {
     profile = g_bytes_ref(engine->profile);
   }
-  const EnhParams params = with_profile(settings->params, profile);
+  const EnhParams params = with_profile(settings->library.params, profile);
   EnhError cause;
-  const EnhStatus status = engine->enh ? enh_set_params(engine->enh, &params, &cause)
-                                       : enh_check(&engine->config, &params, &cause);
-  if (!succeeded(status, &cause, settings->profile_location, error))
+  EnhStatus status = settings_check_ranges(settings, &cause);
+  if (status == ENH_OK)
+    status = engine->enh ? enh_set_params(engine->enh, &params, &cause)
+                         : enh_check(&engine->config, &params, &cause);
+  if (!succeeded(status, &cause, "the noise profile", error))
     return FALSE;
-  engine->params = settings->params;
-  engine->profile_writes = settings->profile_writes;
+  GST_DEBUG_OBJECT(owner, "%s new parameters, %s a noise profile",
+                   engine->enh ? "rebuilt the plan for" : "accepted", profile ? "with" : "without");
+  engine->params = with_profile(params, nullptr);
+  engine->profile_writes = file->writes;
   replace_bytes(&engine->profile, g_steal_pointer(&profile));
   g_atomic_int_set(&engine->needs_profile,
                    params.noise_estimator == ENH_NOISE_PROFILE && !params.profile);
   return TRUE;
-}
-
-static gboolean load_model(Engine *engine, const char *location, GError **error) {
-  replace_bytes(&engine->model, read_small_file(location, error));
-  if (!engine->model)
-    return FALSE;
-  engine->config.model = g_bytes_get_data(engine->model, &engine->config.model_size);
-  EnhParams defaults;
-  enh_params_init(&defaults);
-  EnhError cause;
-  if (succeeded(enh_check(&engine->config, &defaults, &cause), &cause, location, error))
-    return TRUE;
-  replace_bytes(&engine->model, NULL);
-  return FALSE;
 }
 
 static void copy_settings(Settings *copy, GstObject *owner, const Settings *settings) {
@@ -108,46 +112,44 @@ static void copy_settings(Settings *copy, GstObject *owner, const Settings *sett
 }
 
 gboolean engine_start(Engine *engine, GstObject *owner, const Settings *settings, GError **error) {
-  g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&engine->method_lock);
-  Settings now;
+  g_autoptr(GMutexLocker) lock [[maybe_unused]] = g_mutex_locker_new(&engine->method_lock);
+  g_auto(Settings) now;
   copy_settings(&now, owner, settings);
-  engine->config = now.config;
-  engine->config.max_isa = isa_limit();
-  engine->started = (!now.model_location || load_model(engine, now.model_location, error)) &&
-                    take_method(engine, &now, TRUE, error);
-  settings_clear(&now);
+  now.library.config.max_isa = isa_limit();
+  g_autoptr(GBytes) model = nullptr;
+  if (!load_file(&now, "model-location", &model, error))
+    return FALSE;
+  engine->config = now.library.config;
+  replace_bytes(&engine->model, g_steal_pointer(&model));
+  engine->started = take_method(engine, owner, &now, error);
   return engine->started;
 }
 
 gboolean engine_update(Engine *engine, GstObject *owner, const Settings *settings, GError **error) {
-  g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&engine->method_lock);
-  Settings now;
+  g_autoptr(GMutexLocker) lock [[maybe_unused]] = g_mutex_locker_new(&engine->method_lock);
+  g_auto(Settings) now;
   copy_settings(&now, owner, settings);
-  const gboolean taken =
-      !engine->started ||
-      take_method(engine, &now, now.profile_writes != engine->profile_writes, error);
-  settings_clear(&now);
-  return taken;
+  return !engine->started || take_method(engine, owner, &now, error);
 }
 
 EnhSnrEstimator engine_active_snr(Engine *engine, GstObject *owner, const Settings *settings) {
-  g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&engine->method_lock);
+  g_autoptr(GMutexLocker) lock [[maybe_unused]] = g_mutex_locker_new(&engine->method_lock);
   if (engine->started)
     return enh_active_snr_estimator(&engine->config, &engine->params);
   GST_OBJECT_LOCK(owner);
-  const EnhSnrEstimator active = enh_active_snr_estimator(&settings->config, &settings->params);
+  const EnhSnrEstimator active =
+      enh_active_snr_estimator(&settings->library.config, &settings->library.params);
   GST_OBJECT_UNLOCK(owner);
   return active;
 }
 
 /* What was learned, or else what was loaded; NULL if there is neither. */
 static GBytes *present_profile(Engine *engine) {
-
   g_mutex_lock(&engine->process_lock);
   const gboolean learned = engine->has_learned && enh_has_profile(engine->enh);
   g_mutex_unlock(&engine->process_lock);
   if (!learned)
-    return engine->profile ? g_bytes_ref(engine->profile) : NULL;
+    return engine->profile ? g_bytes_ref(engine->profile) : nullptr;
   char *data = g_malloc(ENH_MAX_FILE_SIZE);
   g_mutex_lock(&engine->process_lock);
   const size_t size = enh_save_profile(engine->enh, data, ENH_MAX_FILE_SIZE);
@@ -169,25 +171,26 @@ static void drop_handle(Engine *engine) {
 }
 
 void engine_stop(Engine *engine) {
-  g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&engine->method_lock);
+  g_autoptr(GMutexLocker) lock [[maybe_unused]] = g_mutex_locker_new(&engine->method_lock);
   drop_handle(engine);
   drop_converters(engine);
-  replace_bytes(&engine->model, NULL);
+  replace_bytes(&engine->model, nullptr);
   engine->started = FALSE;
 }
 
 static void make_converters(Engine *engine, const GstAudioInfo *info) {
   /* As one long channel, so that no layout can make the converter mix. */
   GstAudioInfo theirs, ours;
-  gst_audio_info_set_format(&theirs, GST_AUDIO_INFO_FORMAT(info), info->rate, 1, NULL);
-  gst_audio_info_set_format(&ours, GST_AUDIO_FORMAT_F32, info->rate, 1, NULL);
-  engine->to_float = gst_audio_converter_new(0, &theirs, &ours, NULL);
-  engine->from_float = gst_audio_converter_new(0, &ours, &theirs, NULL);
-  engine->floats = g_new(float, ENGINE_MOST_HOPS *enh_hop(engine->enh) * info->channels);
+  gst_audio_info_set_format(&theirs, GST_AUDIO_INFO_FORMAT(info), info->rate, 1, nullptr);
+  gst_audio_info_set_format(&ours, GST_AUDIO_FORMAT_F32, info->rate, 1, nullptr);
+  engine->to_float = gst_audio_converter_new(0, &theirs, &ours, nullptr);
+  engine->from_float = gst_audio_converter_new(0, &ours, &theirs, nullptr);
+  engine->floats = g_new(float, enh_hop(engine->enh) * ENGINE_MOST_HOPS * info->channels);
 }
 
-gboolean engine_set_format(Engine *engine, const GstAudioInfo *info, GError **error) {
-  g_autoptr(GMutexLocker) lock G_GNUC_UNUSED = g_mutex_locker_new(&engine->method_lock);
+gboolean engine_set_format(Engine *engine, GstObject *owner, const GstAudioInfo *info,
+                           GError **error) {
+  g_autoptr(GMutexLocker) lock [[maybe_unused]] = g_mutex_locker_new(&engine->method_lock);
   EnhConfig *config = &engine->config;
   drop_converters(engine);
   if (!engine->enh || config->rate != (guint)info->rate ||
@@ -200,6 +203,8 @@ gboolean engine_set_format(Engine *engine, const GstAudioInfo *info, GError **er
     if (!succeeded(enh_create(config, &params, &engine->enh, &cause), &cause, "the noise profile",
                    error))
       return FALSE;
+    GST_INFO_OBJECT(owner, "new estimates and plan: hop %zu, latency %zu, %s kernels",
+                    enh_hop(engine->enh), enh_latency(engine->enh), enh_isa_name(engine->enh));
   }
   const GstAudioFormat format = GST_AUDIO_INFO_FORMAT(info);
   g_mutex_lock(&engine->process_lock);
@@ -247,6 +252,6 @@ gboolean engine_save_profile(Engine *engine, const char *location, GError **erro
     return FALSE;
   }
   /* Writes a temporary file and renames it. */
-  return g_file_set_contents(location, g_bytes_get_data(profile, NULL),
+  return g_file_set_contents(location, g_bytes_get_data(profile, nullptr),
                              (gssize)g_bytes_get_size(profile), error);
 }

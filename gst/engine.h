@@ -5,6 +5,9 @@
 
 #include "properties.h"
 
+GST_DEBUG_CATEGORY_EXTERN(speech_enhance_debug);
+#define GST_CAT_DEFAULT speech_enhance_debug
+
 typedef struct {
   /* Held while tables are prepared or the handle is replaced; never for a buffer. */
   GMutex method_lock;
@@ -25,7 +28,7 @@ typedef struct {
   float *floats;
 } Engine;
 
-enum { ENGINE_MOST_HOPS = 16 };
+constexpr gsize ENGINE_MOST_HOPS = 16;
 
 void engine_init(Engine *engine);
 void engine_clear(Engine *engine);
@@ -36,13 +39,14 @@ void engine_clear(Engine *engine);
 gboolean engine_start(Engine *engine, GstObject *owner, const Settings *settings, GError **error);
 void engine_stop(Engine *engine);
 /* Keeps the estimates if rate and channels hold. */
-gboolean engine_set_format(Engine *engine, const GstAudioInfo *info, GError **error);
+gboolean engine_set_format(Engine *engine, GstObject *owner, const GstAudioInfo *info,
+                           GError **error);
 /* From any thread: takes the owner's present settings, unless they are refused. */
 gboolean engine_update(Engine *engine, GstObject *owner, const Settings *settings, GError **error);
 /* What runs, or if stopped what would run with these settings. */
 EnhSnrEstimator engine_active_snr(Engine *engine, GstObject *owner, const Settings *settings);
 
-/* At most ENGINE_MOST_HOPS.  */
+/* At most ENGINE_MOST_HOPS. */
 void engine_process(Engine *engine, const EnhControls *controls, const void *in, void *out,
                     size_t hops);
 void engine_reset(Engine *engine, EnhReset what);

@@ -26,7 +26,7 @@ static GParamSpec *active_snr_spec;
 
 void element_post_error(GstSpeechEnhance *self, GstMessageType type, GError *error) {
   gst_element_message_full(GST_ELEMENT(self), type, error->domain, error->code,
-                           g_strdup(error->message), NULL, __FILE__, GST_FUNCTION, __LINE__);
+                           g_strdup(error->message), nullptr, __FILE__, GST_FUNCTION, __LINE__);
   g_error_free(error);
 }
 
@@ -41,14 +41,14 @@ void element_check_active_snr(GstSpeechEnhance *self) {
     g_object_notify_by_pspec(G_OBJECT(self), active_snr_spec);
 }
 
-static void apply_method(GstElement *element, gpointer unused G_GNUC_UNUSED) {
+static void apply_method(GstElement *element, gpointer) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(element);
-  GError *error = NULL;
+  GError *error = nullptr;
   engine_update(&self->engine, GST_OBJECT(self), &self->settings, &error);
   GST_OBJECT_LOCK(self);
   const gboolean is_news = error && g_strcmp0(error->message, self->last_warning) != 0;
   g_free(self->last_warning);
-  self->last_warning = error ? g_strdup(error->message) : NULL;
+  self->last_warning = error ? g_strdup(error->message) : nullptr;
   GST_OBJECT_UNLOCK(self);
   if (is_news)
     element_post_error(self, GST_MESSAGE_WARNING, g_steal_pointer(&error));
@@ -64,15 +64,14 @@ static void dispatch_properties_changed(GObject *object, guint count, GParamSpec
     method_changed |= property_is_method(specs[i]);
   /* Controllers hold back other threads' notifications too, and must not get their work. */
   if (method_changed && g_atomic_pointer_get(&self->syncing_thread) == g_thread_self())
-    gst_element_call_async(GST_ELEMENT(self), apply_method, NULL, NULL);
+    gst_element_call_async(GST_ELEMENT(self), apply_method, nullptr, nullptr);
   else if (method_changed)
-    apply_method(GST_ELEMENT(self), NULL);
+    apply_method(GST_ELEMENT(self), nullptr);
   G_OBJECT_CLASS(gst_speech_enhance_parent_class)
       ->dispatch_properties_changed(object, count, specs);
 }
 
-static void set_property(GObject *object, guint id, const GValue *value,
-                         GParamSpec *spec G_GNUC_UNUSED) {
+static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *) {
   GST_OBJECT_LOCK(object);
   properties_set(&GST_SPEECH_ENHANCE(object)->settings, id, value);
   GST_OBJECT_UNLOCK(object);
@@ -92,35 +91,26 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
 
 static gboolean save_profile(GstSpeechEnhance *self, const char *location) {
   g_return_val_if_fail(location, FALSE);
-  GError *error = NULL;
+  GError *error = nullptr;
   if (engine_save_profile(&self->engine, location, &error))
     return TRUE;
   element_post_error(self, GST_MESSAGE_WARNING, error);
   return FALSE;
 }
 
-/* Pulled through, the element would never learn that the stream has ended. */
-static gboolean activate_push_only(GstPad *pad G_GNUC_UNUSED, GstObject *parent G_GNUC_UNUSED,
-                                   GstPadMode mode, gboolean active) {
-  return mode == GST_PAD_MODE_PUSH || !active;
-}
-
 static void gst_speech_enhance_init(GstSpeechEnhance *self) {
   settings_init(&self->settings);
   engine_init(&self->engine);
-  self->stream.adapter = gst_adapter_new();
-  self->latency = GST_CLOCK_TIME_NONE;
-  self->notified_snr = self->settings.params.snr_estimator;
-  gst_base_transform_set_gap_aware(GST_BASE_TRANSFORM(self), TRUE);
-  gst_pad_set_activatemode_function(GST_BASE_TRANSFORM_SRC_PAD(self), activate_push_only);
+  stream_init(self);
+  transform_init(self);
+  self->notified_snr = self->settings.library.params.snr_estimator;
 }
 
 static void finalize(GObject *object) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(object);
   settings_clear(&self->settings);
   engine_clear(&self->engine);
-  g_object_unref(self->stream.adapter);
-  g_free(self->stream.hop);
+  stream_clear(self);
   g_free(self->last_warning);
   G_OBJECT_CLASS(gst_speech_enhance_parent_class)->finalize(object);
 }
@@ -133,14 +123,14 @@ static void gst_speech_enhance_class_init(GstSpeechEnhanceClass *klass) {
   object_class->finalize = finalize;
   transform_class_init(GST_AUDIO_FILTER_CLASS(klass));
 
-  active_snr_spec =
-      g_param_spec_enum("active-snr-estimator", "Active SNR estimator",
-                        "The SNR stage that runs with the other settings", snr_estimator_get_type(),
-                        ENH_SNR_LEARNED, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+  active_snr_spec = g_param_spec_enum("active-snr-estimator", "Active SNR estimator",
+                                      "The SNR stage that runs with the other settings",
+                                      property_choice_type(enh_setting_find("snr-estimator")),
+                                      ENH_SNR_LEARNED, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property(object_class, properties_install(object_class), active_snr_spec);
   g_signal_new_class_handler("save-profile", G_TYPE_FROM_CLASS(klass),
-                             G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(save_profile), NULL,
-                             NULL, NULL, G_TYPE_BOOLEAN, 1, G_TYPE_STRING);
+                             G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(save_profile), nullptr,
+                             nullptr, nullptr, G_TYPE_BOOLEAN, 1, G_TYPE_STRING);
   gst_element_class_set_static_metadata(GST_ELEMENT_CLASS(klass), "Speech enhancement",
                                         "Filter/Effect/Audio", "Removes noise from speech",
                                         "The speechenhance maintainers");

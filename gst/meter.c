@@ -2,39 +2,101 @@
 
 #include <math.h>
 
-void meter_add(Meter *meter, const Enh *enh, GstClockTime time, GstClockTime duration) {
-  EnhLevels levels;
-  enh_get_levels(enh, &levels);
-  if (meter->hops++ == 0)
-    meter->start = time;
-  meter->duration += duration;
-  meter->sum.input_power += levels.input_power;
-  meter->sum.output_power += levels.output_power;
-  meter->sum.noise_power += levels.noise_power;
-  meter->sum.speech_probability += levels.speech_probability;
+constexpr double SPEECH_THRESHOLD = 0.5;
+
+static GstStructure *new_fields(const Meter *meter, const char *name, GstClockTime time) {
+  const GstSegment *segment = &meter->element->segment;
+  GstClockTime stream_time = GST_CLOCK_TIME_NONE, running_time = GST_CLOCK_TIME_NONE;
+  if (segment->format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(time)) {
+    /* Rounding can put the end of the last hop past that of the segment. */
+    const GstClockTime inside = MIN(time, segment->stop);
+    stream_time = gst_segment_to_stream_time(segment, GST_FORMAT_TIME, inside);
+    running_time = gst_segment_to_running_time(segment, GST_FORMAT_TIME, inside);
+  }
+  return gst_structure_new(name, "timestamp", G_TYPE_UINT64, time, "stream-time", G_TYPE_UINT64,
+                           stream_time, "running-time", G_TYPE_UINT64, running_time, nullptr);
+}
+
+static void post(const Meter *meter, GstStructure *fields) {
+  gst_element_post_message(GST_ELEMENT(meter->element),
+                           gst_message_new_element(GST_OBJECT(meter->element), fields));
 }
 
 /* Silence reads -200 dB, so that every field is finite. */
 static double decibels(double power) { return 10 * log10(fmax(power, 1e-20)); }
 
-void meter_post(Meter *meter, GstElement *element, const GstSegment *segment) {
-  const Meter m = *meter;
-  *meter = (Meter){0};
+void meter_post_levels(Meter *meter) {
+  const Interval m = meter->interval;
+  meter->interval = (Interval){};
   if (m.hops == 0)
     return;
-  const gboolean timed = segment->format == GST_FORMAT_TIME;
   const double input = m.sum.input_power / m.hops, noise = m.sum.noise_power / m.hops;
+  GstStructure *fields = new_fields(meter, "speechenhance", m.start);
   /* clang-format off */
-  GstStructure *fields = gst_structure_new("speechenhance",
-      "timestamp", G_TYPE_UINT64, m.start,
-      "stream-time", G_TYPE_UINT64, timed ? gst_segment_to_stream_time(segment, GST_FORMAT_TIME, m.start) : GST_CLOCK_TIME_NONE,
-      "running-time", G_TYPE_UINT64, timed ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, m.start) : GST_CLOCK_TIME_NONE,
+  gst_structure_set(fields,
       "duration", G_TYPE_UINT64, m.duration,
       "speech-probability", G_TYPE_DOUBLE, m.sum.speech_probability / m.hops,
       "noise-level", G_TYPE_DOUBLE, decibels(noise),
       "snr", G_TYPE_DOUBLE, decibels(fmax(input - noise, noise / 100)) - decibels(noise),
       "attenuation", G_TYPE_DOUBLE, decibels(input) - decibels(m.sum.output_power / m.hops),
-      NULL);
+      nullptr);
   /* clang-format on */
-  gst_element_post_message(element, gst_message_new_element(GST_OBJECT(element), fields));
+  post(meter, fields);
+}
+
+static void set_speaking(Meter *meter, gboolean speaking, GstClockTime time) {
+  if (speaking == meter->speaking)
+    return;
+  meter->speaking = speaking;
+  GstStructure *fields = new_fields(meter, "speechenhance-speech", time);
+  gst_structure_set(fields, "speaking", G_TYPE_BOOLEAN, speaking, nullptr);
+  post(meter, fields);
+}
+
+void meter_end_speech(Meter *meter) { set_speaking(meter, FALSE, meter->end); }
+
+static GstClockTime later(GstClockTime time, GstClockTime by) {
+  return GST_CLOCK_TIME_IS_VALID(time) ? time + by : GST_CLOCK_TIME_NONE;
+}
+
+void meter_add_pause(Meter *meter, GstClockTime hangover, GstClockTime time,
+                     GstClockTime duration) {
+  const GstClockTime left = hangover - MIN(hangover, meter->pause);
+  if (duration >= left)
+    set_speaking(meter, FALSE, later(time, left));
+  meter->pause += duration;
+  meter->end = later(time, duration);
+}
+
+static void add_levels(Interval *interval, const EnhLevels *levels, GstClockTime time,
+                       GstClockTime duration) {
+  if (interval->hops++ == 0)
+    interval->start = time;
+  interval->duration += duration;
+  interval->sum.input_power += levels->input_power;
+  interval->sum.output_power += levels->output_power;
+  interval->sum.noise_power += levels->noise_power;
+  interval->sum.speech_probability += levels->speech_probability;
+}
+
+void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, GstClockTime time,
+               GstClockTime duration) {
+  EnhLevels levels;
+  enh_get_levels(enh, &levels);
+  if (!settings->post_speech) {
+    meter_end_speech(meter);
+  } else if (levels.speech_probability > SPEECH_THRESHOLD) {
+    set_speaking(meter, TRUE, time);
+    meter->pause = 0;
+    meter->end = later(time, duration);
+  } else {
+    meter_add_pause(meter, settings->hangover, time, duration);
+  }
+
+  if (settings->post_levels)
+    add_levels(&meter->interval, &levels, time, duration);
+  else
+    meter->interval = (Interval){};
+  if (meter->interval.duration >= settings->interval)
+    meter_post_levels(meter);
 }

@@ -1,16 +1,34 @@
-/* Averages the library's levels into bus messages. */
+/* Turns the library's levels into bus messages. */
 #pragma once
 
-#include <gst/gst.h>
+#include <gst/base/gstbasetransform.h>
 
-#include "enhance.h"
+#include "properties.h"
 
 typedef struct {
   EnhLevels sum;
   guint hops;
   GstClockTime start, duration;
+} Interval;
+
+typedef struct {
+  GstBaseTransform *element;
+  Interval interval;
+  gboolean speaking;
+  GstClockTime pause; /* since the last hop of speech */
+  GstClockTime end;   /* the timestamp up to which there has been audio or a gap */
 } Meter;
 
-void meter_add(Meter *meter, const Enh *enh, GstClockTime time, GstClockTime duration);
-/* Posts what has been added, if anything, and starts again. */
-void meter_post(Meter *meter, GstElement *element, const GstSegment *segment);
+/* Takes the library's last hop, and posts what is due. */
+void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, GstClockTime time,
+               GstClockTime duration);
+/* A stretch without audio counts as a pause. */
+void meter_add_pause(Meter *meter, GstClockTime hangover, GstClockTime time, GstClockTime duration);
+/* Posts the levels that have been added, if any, and starts a new interval. */
+void meter_post_levels(Meter *meter);
+/* Posts that speech has stopped, if it had started. */
+void meter_end_speech(Meter *meter);
+static inline gboolean meter_is_idle(const Meter *meter, const MessageSettings *settings) {
+  return !settings->post_levels && !settings->post_speech && !meter->speaking &&
+         !meter->interval.hops;
+}

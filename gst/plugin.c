@@ -6,7 +6,6 @@ static gboolean plugin_init(GstPlugin *plugin) {
   return GST_ELEMENT_REGISTER(speechenhance, plugin);
 }
 
-/* Our sources are LGPL; FFTW makes the binary GPL. */
 GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, speechenhance,
-                  "Single-microphone speech enhancement", plugin_init, VERSION, "GPL", PACKAGE,
-                  "Unknown package origin")
+                  "Single-microphone speech enhancement", plugin_init, VERSION, LICENSE, PACKAGE,
+                  "The speechenhance project")

@@ -1,33 +1,52 @@
+/* Input waits in an adapter, and is processed straight into each output buffer when that is due. */
 #include "element.h"
 
-static gsize library_delay(const Engine *engine) {
-  return engine->enh ? enh_latency(engine->enh) - enh_hop(engine->enh) : 0;
+void stream_init(GstSpeechEnhance *self) {
+  Stream *s = &self->stream;
+  s->adapter = gst_adapter_new();
+  s->meter.element = GST_BASE_TRANSFORM(self);
+  packets_init(&s->packets);
+}
+
+void stream_clear(GstSpeechEnhance *self) {
+  Stream *s = &self->stream;
+  g_object_unref(s->adapter);
+  packets_clear(&s->packets);
+  planar_clear(&s->planar);
+  g_free(s->hop_in);
+  g_free(s->hop_out);
 }
 
 static void start_run(GstSpeechEnhance *self, EnhReset what) {
   Stream *s = &self->stream;
+  const Enh *enh = self->engine.enh;
   gst_adapter_clear(s->adapter);
-  gst_clear_buffer(&s->ready);
   engine_reset(&self->engine, what);
-  s->unprimed = library_delay(&self->engine);
+  s->unprimed = enh ? enh_latency(enh) - enh_hop(enh) : 0;
   s->processed = s->timeline.out = s->timeline.in;
-  s->fragment = 0;
+  s->fragment = s->spare = 0;
   s->timeline.restart = TRUE;
+  s->draining = FALSE;
+  packets_start_run(&s->packets, s->timeline.in);
 }
 
 void stream_discard(GstSpeechEnhance *self, GQueue *events) {
   Stream *s = &self->stream;
+  GST_DEBUG_OBJECT(self, "resetting, and discarding %" G_GUINT64_FORMAT " samples", stream_held(s));
+  meter_end_speech(&s->meter);
+  s->meter.interval = (Interval){};
   timeline_reset(&s->timeline, events);
   start_run(self, ENH_RESET_ALL);
-  s->meter = (Meter){0};
-  s->discont = FALSE;
-  s->drain_result = GST_FLOW_OK;
 }
 
 void stream_set_format(GstSpeechEnhance *self, const GstAudioInfo *info) {
   Stream *s = &self->stream;
+  const gsize hop = enh_hop(self->engine.enh);
   s->info = *info;
-  s->hop = g_realloc(s->hop, enh_hop(self->engine.enh) * info->bpf);
+  s->hop_in = g_realloc(s->hop_in, hop * info->bpf);
+  s->hop_out = g_realloc(s->hop_out, hop * info->bpf);
+  planar_set_format(&s->planar, info);
+  packets_set_format(&s->packets, info->rate, hop, enh_latency(self->engine.enh));
   timeline_set_rate(&s->timeline, info->rate);
   start_run(self, ENH_RESET_SIGNAL);
 }
@@ -47,67 +66,88 @@ static void sync_controllers(GstSpeechEnhance *self, GstClockTime time) {
     return;
   g_atomic_pointer_set(&self->syncing_thread, g_thread_self());
   gst_object_sync_values(GST_OBJECT(self), time);
-  g_atomic_pointer_set(&self->syncing_thread, NULL);
+  g_atomic_pointer_set(&self->syncing_thread, nullptr);
 }
 
-static LiveSettings live_settings(GstSpeechEnhance *self, gboolean *controlled) {
+/* What may change at any hop. */
+typedef struct {
+  EnhControls controls;
+  MessageSettings messages;
+  gboolean controlled;
+} Live;
+
+static Live live_settings(GstSpeechEnhance *self) {
   GST_OBJECT_LOCK(self);
-  const LiveSettings live = self->settings.live;
-  *controlled = GST_OBJECT(self)->control_bindings != NULL;
+  const Live live = {self->settings.library.controls, self->settings.messages,
+                     GST_OBJECT(self)->control_bindings != nullptr};
   GST_OBJECT_UNLOCK(self);
   return live;
 }
 
-/* Processes up to `most` hops into out, and returns how many. Once the adapter is short of a
- * hop, the input goes on as silence. */
-static gsize process_some(GstSpeechEnhance *self, guint8 *out, gsize most) {
+/* Processes up to `most` hops into out, and returns how many. Once the adapter is short of a hop,
+ * the input goes on as silence. */
+static gsize run_library(GstSpeechEnhance *self, const EnhControls *controls, guint8 *out,
+                         gsize most) {
   Stream *s = &self->stream;
-  const gsize hop = enh_hop(self->engine.enh), hop_bytes = hop * s->info.bpf;
-  gboolean controlled;
-  LiveSettings live = live_settings(self, &controlled);
-  GstClockTime time = GST_CLOCK_TIME_NONE;
-  if (controlled || live.post_messages) {
-    most = 1;
-    time = timeline_time_of(&s->timeline, s->processed);
-  }
-  if (controlled) {
-    sync_controllers(self, time);
-    live = live_settings(self, &controlled);
-  }
-
-  gsize hops = MIN(gst_adapter_available_fast(s->adapter) / hop_bytes,
-                   MIN(most, s->unprimed ? 1 : ENGINE_MOST_HOPS));
-  const guint8 *in = hops ? gst_adapter_map(s->adapter, hops * hop_bytes) : NULL;
-  const gsize width = GST_AUDIO_INFO_BPS(&s->info);
+  const gsize hop_bytes = s->packets.hop * s->info.bpf, width = GST_AUDIO_INFO_BPS(&s->info);
+  gsize hops = MIN(gst_adapter_available_fast(s->adapter) / hop_bytes, MIN(most, ENGINE_MOST_HOPS));
   gsize taken = hops * hop_bytes;
+  const guint8 *in = hops ? gst_adapter_map(s->adapter, taken) : nullptr;
   if (!in || (width != 3 && (guintptr)in % width != 0)) {
     hops = 1;
     taken = MIN(gst_adapter_available(s->adapter) / s->info.bpf * s->info.bpf, hop_bytes);
     if (taken > 0)
-      gst_adapter_copy(s->adapter, s->hop, 0, taken);
+      gst_adapter_copy(s->adapter, s->hop_in, 0, taken);
     if (taken < hop_bytes)
-      gst_audio_format_info_fill_silence(s->info.finfo, s->hop + taken, hop_bytes - taken);
-    in = s->hop;
+      gst_audio_format_info_fill_silence(s->info.finfo, s->hop_in + taken, hop_bytes - taken);
+    in = s->hop_in;
   }
-  engine_process(&self->engine, &live.controls, in, out, hops);
+  engine_process(&self->engine, controls, in, out, hops);
   gst_adapter_flush(s->adapter, taken);
-
-  /* The delay is a whole number of hops. */
-  if (s->unprimed) {
-    s->unprimed -= hop;
-    return 0;
-  }
-  if (live.post_messages) {
-    meter_add(&s->meter, self->engine.enh, time,
-              gst_util_uint64_scale_int_round(MIN(hop, s->timeline.in - s->processed), GST_SECOND,
-                                              s->info.rate));
-    if (s->meter.duration >= live.interval)
-      meter_post(&s->meter, GST_ELEMENT(self), &GST_BASE_TRANSFORM(self)->segment);
-  } else {
-    s->meter = (Meter){0};
-  }
-  s->processed += hops * hop;
   return hops;
+}
+
+/* Processes up to `most` hops into out. Returns how many samples, at the end of what it wrote, are
+ * output and not the library's delay. */
+static gsize process_some(GstSpeechEnhance *self, guint8 *out, gsize most) {
+  Stream *s = &self->stream;
+  Live live = live_settings(self);
+  const gboolean metered = !meter_is_idle(&s->meter, &live.messages);
+  GstClockTime time = GST_CLOCK_TIME_NONE;
+  if (live.controlled || metered) {
+    most = 1;
+    time = timeline_time_of(&s->timeline, s->processed);
+  }
+  if (live.controlled) {
+    sync_controllers(self, time);
+    live.controls = live_settings(self).controls;
+  }
+  const gsize made = run_library(self, &live.controls, out, most) * s->packets.hop;
+  const gsize samples = made - MIN(made, s->unprimed);
+  s->unprimed -= made - samples;
+  if (metered && samples > 0)
+    meter_add(&s->meter, &live.messages, self->engine.enh, time,
+              stream_duration(s, MIN(samples, s->timeline.in - s->processed)));
+  s->processed += samples;
+  return samples;
+}
+
+static void fill(GstSpeechEnhance *self, guint8 *out, gsize samples) {
+  Stream *s = &self->stream;
+  const gsize hop = s->packets.hop, bpf = s->info.bpf;
+  while (samples > 0) {
+    gsize done = MIN(s->spare, samples);
+    if (done > 0) {
+      memcpy(out, s->hop_out + (hop - s->spare) * bpf, done * bpf);
+      s->spare -= done;
+    } else if (s->unprimed || samples < hop) {
+      s->spare = process_some(self, s->hop_out, 1);
+    } else {
+      done = process_some(self, out, samples / hop);
+    }
+    out += done * bpf;
+    samples -= done;
+  }
 }
 
 static GstBuffer *allocate(GstSpeechEnhance *self, gsize size) {
@@ -125,30 +165,8 @@ static void warn_of_missing_profile(GstSpeechEnhance *self) {
     GST_ELEMENT_WARNING(self, LIBRARY, SETTINGS,
                         ("There is no noise profile, so audio passes unchanged. Set learn-noise "
                          "during a stretch of noise, or set profile-location."),
-                        (NULL));
+                        (nullptr));
   self->stream.warned_of_profile = lacks;
-}
-
-/* Makes the next `samples` ready, which may end within a hop only when draining. */
-static GstFlowReturn process(GstSpeechEnhance *self, guint64 samples) {
-  Stream *s = &self->stream;
-  const gsize hop = enh_hop(self->engine.enh), hops = (samples + hop - 1) / hop;
-  GstBuffer *buffer = allocate(self, hops * hop * s->info.bpf);
-  GstMapInfo map;
-  if (!buffer || !gst_buffer_map(buffer, &map, GST_MAP_WRITE)) {
-    gst_clear_buffer(&buffer);
-    GST_ELEMENT_ERROR(self, RESOURCE, NO_SPACE_LEFT, ("Cannot allocate an output buffer."), (NULL));
-    return GST_FLOW_ERROR;
-  }
-  for (gsize done = 0; done < hops;)
-    done += process_some(self, map.data + done * hop * s->info.bpf, hops - done);
-  gst_buffer_unmap(buffer, &map);
-  if (samples < hops * hop)
-    gst_buffer_set_size(buffer, (gssize)(samples * s->info.bpf));
-  /* Something is left only if downstream refused the last buffer. */
-  s->ready = s->ready ? gst_buffer_append(s->ready, buffer) : buffer;
-  warn_of_missing_profile(self);
-  return GST_FLOW_OK;
 }
 
 static GstBuffer *silence(const GstAudioInfo *info, gsize size, gsize phase) {
@@ -157,12 +175,62 @@ static GstBuffer *silence(const GstAudioInfo *info, gsize size, gsize phase) {
   return gst_buffer_new_wrapped_full(0, data, size + phase, phase, size, data, g_free);
 }
 
+static gboolean is_silent(const GstAudioInfo *info, const GstMapInfo *map) {
+  const gsize width = GST_AUDIO_INFO_BPS(info);
+  return memcmp(map->data, info->finfo->silence, width) == 0 &&
+         memcmp(map->data, map->data + width, map->size - width) == 0;
+}
+
+GstFlowReturn stream_next_output(GstSpeechEnhance *self, GstBuffer **output) {
+  Stream *s = &self->stream;
+  *output = nullptr;
+  for (GstEvent *event; (event = timeline_take_event(&s->timeline));)
+    gst_pad_push_event(GST_BASE_TRANSFORM_SRC_PAD(self), event);
+  const gsize samples = timeline_next_length(
+      &s->timeline, packets_next_length(&s->packets, s->timeline.out, s->timeline.in, s->draining));
+  if (samples == 0)
+    return GST_FLOW_OK;
+
+  GstBuffer *buffer = allocate(self, samples * s->info.bpf);
+  GstMapInfo map;
+  if (!buffer || !gst_buffer_map(buffer, &map, GST_MAP_WRITE)) {
+    gst_clear_buffer(&buffer);
+    GST_ELEMENT_ERROR(self, RESOURCE, NO_SPACE_LEFT, ("Cannot allocate an output buffer."),
+                      (nullptr));
+    return GST_FLOW_ERROR;
+  }
+  fill(self, map.data, samples);
+  timeline_stamp(&s->timeline, buffer, samples);
+  /* A gap of less than a hop or two has the sound around it smeared into it. */
+  if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && !is_silent(&s->info, &map))
+    GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_GAP);
+  gst_buffer_unmap(buffer, &map);
+  warn_of_missing_profile(self);
+  *output = planar_restore(&s->planar, buffer);
+  return GST_FLOW_OK;
+}
+
+/* For audio that downstream has refused, or that is too late. Its events still leave. */
+static void drop_output(GstSpeechEnhance *self) {
+  for (GstBuffer *buffer; stream_next_output(self, &buffer) == GST_FLOW_OK && buffer;) {
+    GST_DEBUG_OBJECT(self, "dropping %" GST_PTR_FORMAT, (void *)buffer);
+    gst_buffer_unref(buffer);
+  }
+}
+
 GstFlowReturn stream_submit(GstSpeechEnhance *self, GstBuffer *buffer) {
   Stream *s = &self->stream;
+  /* Or it would pile up for as long as downstream refuses. */
+  if (s->timeline.out < s->packets.due)
+    drop_output(self);
+  if (!(buffer = planar_interleave(&s->planar, buffer))) {
+    GST_ELEMENT_ERROR(self, STREAM, FORMAT, ("Cannot read the planes of a buffer."), (nullptr));
+    return GST_FLOW_ERROR;
+  }
   const gsize size = gst_buffer_get_size(buffer), bpf = s->info.bpf, phase = s->fragment;
-  const guint64 end = s->timeline.in + (phase + size) / bpf;
-  timeline_add_buffer(&s->timeline, buffer, s->discont, end);
-  s->discont = FALSE;
+  const guint64 first = s->timeline.in, end = first + (phase + size) / bpf;
+  timeline_add_buffer(&s->timeline, buffer, end);
+  packets_add(&s->packets, first, end);
   s->fragment = (phase + size) % bpf;
   /* A gap's bytes need not be silence. */
   if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP)) {
@@ -173,55 +241,30 @@ GstFlowReturn stream_submit(GstSpeechEnhance *self, GstBuffer *buffer) {
     gst_adapter_push(s->adapter, buffer);
   else
     gst_buffer_unref(buffer);
-
-  const gsize hop = enh_hop(self->engine.enh),
-              whole = gst_adapter_available(s->adapter) / bpf / hop * hop;
-  return whole > s->unprimed ? process(self, whole - s->unprimed) : GST_FLOW_OK;
+  return GST_FLOW_OK;
 }
 
-static gboolean is_silent(const GstAudioInfo *info, GstBuffer *buffer) {
-  GstMapInfo map;
-  if (!gst_buffer_map(buffer, &map, GST_MAP_READ))
-    return FALSE;
-  const gsize width = GST_AUDIO_INFO_BPS(info);
-  const gboolean silent = memcmp(map.data, info->finfo->silence, width) == 0 &&
-                          memcmp(map.data, map.data + width, map.size - width) == 0;
-  gst_buffer_unmap(buffer, &map);
-  return silent;
-}
-
-GstBuffer *stream_next_output(GstSpeechEnhance *self) {
-  Stream *s = &self->stream;
-  for (GstEvent *event; (event = timeline_take_event(&s->timeline));)
-    gst_pad_push_event(GST_BASE_TRANSFORM_SRC_PAD(self), event);
-  if (!s->ready)
-    return NULL;
-  const gsize available = gst_buffer_get_size(s->ready) / s->info.bpf;
-  const gsize samples = timeline_next_length(&s->timeline, available), size = samples * s->info.bpf;
-  GstBuffer *buffer = g_steal_pointer(&s->ready);
-  if (samples < available) {
-    s->ready = gst_buffer_copy_region(buffer, GST_BUFFER_COPY_MEMORY, size, (gsize)-1);
-    gst_buffer_set_size(buffer, (gssize)size);
-  }
-  timeline_stamp(&s->timeline, buffer, samples);
-  /* A gap of less than a hop or two has the sound around it smeared into it. */
-  if (GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP) && !is_silent(&s->info, buffer))
-    GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_GAP);
-  return buffer;
-}
-
-void stream_drain(GstSpeechEnhance *self) {
-  Stream *s = &self->stream;
-  GstFlowReturn result =
-      s->timeline.in > s->processed ? process(self, s->timeline.in - s->processed) : GST_FLOW_OK;
-  for (GstBuffer *buffer; (buffer = stream_next_output(self));) {
-    if (result == GST_FLOW_OK)
-      result = gst_pad_push(GST_BASE_TRANSFORM_SRC_PAD(self), buffer);
-    else
-      gst_buffer_unref(buffer);
-  }
-  if (result != GST_FLOW_OK)
-    s->drain_result = result;
-  meter_post(&s->meter, GST_ELEMENT(self), &GST_BASE_TRANSFORM(self)->segment);
+void stream_end_run(GstSpeechEnhance *self) {
+  self->stream.draining = TRUE;
+  drop_output(self);
+  meter_post_levels(&self->stream.meter);
   start_run(self, ENH_RESET_SIGNAL);
+}
+
+/* The base class keeps the position, the pending DISCONT and the QoS to itself, and updates them
+ * only in its chain function. So an empty buffer stands in for the held audio there. */
+GstFlowReturn stream_drain(GstSpeechEnhance *self, const char *reason) {
+  Stream *s = &self->stream;
+  GstFlowReturn result = GST_FLOW_OK;
+  if (stream_held(s) > 0) {
+    GST_DEBUG_OBJECT(self, "draining %" G_GUINT64_FORMAT " samples: %s", stream_held(s), reason);
+    GstPad *pad = GST_BASE_TRANSFORM_SINK_PAD(self);
+    GstBuffer *stand_in = gst_buffer_new();
+    GST_BUFFER_PTS(stand_in) = timeline_time_of(&s->timeline, s->timeline.out);
+    GST_BUFFER_DURATION(stand_in) = stream_duration(s, stream_held(s));
+    s->draining = TRUE;
+    result = GST_PAD_CHAINFUNC(pad)(pad, GST_OBJECT(self), stand_in);
+  }
+  stream_end_run(self);
+  return result;
 }

@@ -56,9 +56,8 @@ static gboolean meta_still_holds(GType api) {
          (!tags[1] && strcmp(tags[0], GST_META_TAG_AUDIO_STR) == 0);
 }
 
-/* Makes *to if it is NULL and there is a meta to copy. */
-static void copy_metas(GstBuffer **to, GstBuffer *from) {
-  gpointer state = NULL;
+void timeline_copy_metas(GstBuffer **to, GstBuffer *from) {
+  gpointer state = nullptr;
   for (GstMeta *meta; (meta = gst_buffer_iterate_meta(from, &state));) {
     if (!meta->info->transform_func || !meta_still_holds(meta->info->api))
       continue;
@@ -69,16 +68,15 @@ static void copy_metas(GstBuffer **to, GstBuffer *from) {
   }
 }
 
-void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, gboolean discont, guint64 end) {
+void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, guint64 end) {
   const guint64 first = timeline->in;
   const gboolean gap = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP);
   Mark mark = {
       .anchor = {first, time_at(&timeline->in_anchor, first, timeline->rate),
                  offset_at(&timeline->in_anchor, first)},
-      .flags = (GST_BUFFER_FLAGS(buffer) & (CARRIED_FLAGS | GST_BUFFER_FLAG_GAP)) |
-               (discont ? GST_BUFFER_FLAG_DISCONT : 0),
+      .flags = GST_BUFFER_FLAGS(buffer) & (CARRIED_FLAGS | GST_BUFFER_FLAG_GAP),
   };
-  copy_metas(&mark.metas, buffer);
+  timeline_copy_metas(&mark.metas, buffer);
   const GstClockTime time = GST_BUFFER_PTS(buffer);
   const gboolean time_jumps =
       GST_CLOCK_TIME_IS_VALID(time) &&
@@ -124,7 +122,7 @@ GstEvent *timeline_take_event(Timeline *timeline) {
       return event;
     }
   }
-  return NULL;
+  return nullptr;
 }
 
 guint64 timeline_next_length(const Timeline *timeline, guint64 available) {
@@ -142,7 +140,7 @@ void timeline_stamp(Timeline *timeline, GstBuffer *buffer, guint64 samples) {
     timeline->out_gap = (mark->flags & GST_BUFFER_FLAG_GAP) != 0;
     GST_BUFFER_FLAG_SET(buffer, mark->flags & ~GST_BUFFER_FLAG_GAP);
     if (mark->metas)
-      copy_metas(&buffer, mark->metas);
+      timeline_copy_metas(&buffer, mark->metas);
     free_mark(mark);
   }
   if (timeline->out_gap)

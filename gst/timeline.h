@@ -25,7 +25,7 @@ void timeline_reset(Timeline *timeline, GQueue *events);
 void timeline_set_rate(Timeline *timeline, int rate);
 
 /* Notes a buffer that brings the count of samples to `end`. */
-void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, gboolean discont, guint64 end);
+void timeline_add_buffer(Timeline *timeline, GstBuffer *buffer, guint64 end);
 void timeline_add_event(Timeline *timeline, GstEvent *event);
 
 /* The next event that must leave before the next sample does, or NULL. */
@@ -36,3 +36,6 @@ guint64 timeline_next_length(const Timeline *timeline, guint64 available);
 void timeline_stamp(Timeline *timeline, GstBuffer *buffer, guint64 samples);
 /* Of a sample that has not left yet. */
 GstClockTime timeline_time_of(const Timeline *timeline, guint64 sample);
+
+/* Copies the metas that hold for the processed audio. Makes *to if it is NULL and there is one. */
+void timeline_copy_metas(GstBuffer **to, GstBuffer *from);

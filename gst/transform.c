@@ -4,14 +4,50 @@
 
 static GstBaseTransformClass *parent_class;
 
-static void set_latency(GstSpeechEnhance *self, GstClockTime latency, gboolean reverse) {
+static void announce_latency(GstSpeechEnhance *self) {
+  GST_INFO_OBJECT(self, "latency %" GST_TIME_FORMAT "%s", GST_TIME_ARGS(self->latency),
+                  self->reverse ? ", but none in reverse" : "");
+  gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
+}
+
+static void update_latency(GstSpeechEnhance *self) {
+  const Packets *packets = &self->stream.packets;
   GST_OBJECT_LOCK(self);
-  const gboolean changed = latency != self->latency || reverse != self->reverse;
-  self->latency = latency;
+  self->latency = gst_util_uint64_scale_ceil(packets->latency, GST_SECOND, packets->rate);
+  GST_OBJECT_UNLOCK(self);
+}
+
+static void set_reverse(GstSpeechEnhance *self, gboolean reverse) {
+  if (reverse == self->reverse)
+    return;
+  GST_OBJECT_LOCK(self);
   self->reverse = reverse;
   GST_OBJECT_UNLOCK(self);
-  if (changed)
-    gst_element_post_message(GST_ELEMENT(self), gst_message_new_latency(GST_OBJECT(self)));
+  announce_latency(self);
+}
+
+static gboolean query_upstream_latency(GstSpeechEnhance *self, GstQuery *query) {
+  if (!gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(self), query))
+    return FALSE;
+  gboolean live;
+  GstClockTime min;
+  gst_query_parse_latency(query, &live, &min, nullptr);
+  watchdog_set_upstream(&self->watchdog, live, min);
+  return TRUE;
+}
+
+/* Outside a buffer's chain there is nobody to return a result to. A real failure waits for the next
+ * buffer. Not linked, flushing and EOS may have passed by then, and that buffer finds out anew. */
+static void drain_between_buffers(GstSpeechEnhance *self, const char *reason) {
+  const GstFlowReturn result = stream_drain(self, reason);
+  if (result < GST_FLOW_EOS)
+    self->stream.failure = result;
+}
+
+static void drain_overdue(GstElement *element) {
+  GstSpeechEnhance *self = GST_SPEECH_ENHANCE(element);
+  drain_between_buffers(self, "the next buffer is overdue");
+  meter_end_speech(&self->stream.meter);
 }
 
 static GstClockTime nominal_latency(const EnhConfig *config) {
@@ -20,7 +56,7 @@ static GstClockTime nominal_latency(const EnhConfig *config) {
 
 static gboolean start(GstBaseTransform *transform) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(transform);
-  GError *error = NULL;
+  GError *error = nullptr;
   if (!engine_start(&self->engine, GST_OBJECT(self), &self->settings, &error)) {
     element_post_error(self, GST_MESSAGE_ERROR, error);
     return FALSE;
@@ -30,14 +66,17 @@ static gboolean start(GstBaseTransform *transform) {
   g_clear_pointer(&self->last_warning, g_free);
   GST_OBJECT_UNLOCK(self);
   self->stream.warned_of_profile = FALSE;
-  stream_discard(self, NULL);
+  self->stream.failure = GST_FLOW_OK;
+  stream_discard(self, nullptr);
   element_check_active_snr(self);
   return TRUE;
 }
 
 static gboolean stop(GstBaseTransform *transform) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(transform);
-  stream_discard(self, NULL);
+  watchdog_reset(&self->watchdog);
+  watchdog_set_upstream(&self->watchdog, FALSE, 0);
+  stream_discard(self, nullptr);
   engine_stop(&self->engine);
   GST_OBJECT_LOCK(self);
   self->latency = GST_CLOCK_TIME_NONE;
@@ -48,65 +87,135 @@ static gboolean stop(GstBaseTransform *transform) {
 
 static gboolean setup(GstAudioFilter *filter, const GstAudioInfo *info) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(filter);
-  stream_drain(self);
-  GError *error = NULL;
-  if (!engine_set_format(&self->engine, info, &error)) {
+  GST_INFO_OBJECT(self, "caps: %s, %d Hz, %d channels%s", GST_AUDIO_INFO_NAME(info), info->rate,
+                  info->channels, info->layout == GST_AUDIO_LAYOUT_INTERLEAVED ? "" : ", planar");
+  drain_between_buffers(self, "new caps");
+  /* Downstream may have asked for these caps, and refused the tail for having the old ones. */
+  if (self->stream.failure == GST_FLOW_NOT_NEGOTIATED)
+    self->stream.failure = GST_FLOW_OK;
+  const gboolean first = !self->engine.enh;
+  GError *error = nullptr;
+  if (!engine_set_format(&self->engine, GST_OBJECT(self), info, &error)) {
     element_post_error(self, GST_MESSAGE_ERROR, error);
     return FALSE;
   }
-  GST_INFO_OBJECT(self, "hop %zu, %s kernels", enh_hop(self->engine.enh),
-                  enh_isa_name(self->engine.enh));
   stream_set_format(self, info);
-  set_latency(self,
-              gst_util_uint64_scale_int_ceil(enh_latency(self->engine.enh), GST_SECOND, info->rate),
-              self->reverse);
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  query_upstream_latency(self, query);
+  const GstClockTime before = self->latency;
+  update_latency(self);
+  /* The first time too: we may have been added to a pipeline that is already playing. */
+  if (first || self->latency != before)
+    announce_latency(self);
   return TRUE;
+}
+
+/* This runs before the base class notes a DISCONT, which it would otherwise put on the tail. */
+static void before_transform(GstBaseTransform *transform, GstBuffer *buffer) {
+  GstSpeechEnhance *self = GST_SPEECH_ENHANCE(transform);
+  if (GST_BUFFER_IS_DISCONT(buffer) && self->stream.failure == GST_FLOW_OK)
+    self->stream.failure = stream_drain(self, "a discontinuity");
+}
+
+static GstClockTime running_time_of(GstSpeechEnhance *self, guint64 sample) {
+  const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
+  return segment->format != GST_FORMAT_TIME
+             ? GST_CLOCK_TIME_NONE
+             : gst_segment_to_running_time(segment, GST_FORMAT_TIME,
+                                           timeline_time_of(&self->stream.timeline, sample));
+}
+
+static GstFlowReturn take_input(GstSpeechEnhance *self, GstBuffer *buffer) {
+  Stream *s = &self->stream;
+  const guint64 first = s->timeline.in, latency = s->packets.latency;
+  const GstFlowReturn result = stream_submit(self, buffer);
+  if (watchdog_is_on(&self->watchdog))
+    watchdog_note_arrival(&self->watchdog, running_time_of(self, first),
+                          stream_duration(s, s->timeline.in - first));
+  if (s->packets.latency != latency) {
+    update_latency(self);
+    announce_latency(self);
+  }
+  return result;
 }
 
 static GstFlowReturn submit_input_buffer(GstBaseTransform *transform, gboolean is_discont,
                                          GstBuffer *buffer) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(transform);
   Stream *s = &self->stream;
-  /* Not is_discont, which stays true until something has been sent. */
-  if (GST_BUFFER_IS_DISCONT(buffer)) {
-    stream_drain(self);
-    s->discont = !self->reverse;
-  }
-  GstFlowReturn result = s->drain_result;
-  s->drain_result = GST_FLOW_OK;
+  GstFlowReturn result = s->failure;
   if (result != GST_FLOW_OK) {
+    s->failure = GST_FLOW_OK;
     gst_buffer_unref(buffer);
     return result;
   }
   result = parent_class->submit_input_buffer(transform, is_discont, buffer);
+  /* QoS found the buffer too late, and what we hold is older still. */
+  if (result == GST_BASE_TRANSFORM_FLOW_DROPPED)
+    stream_end_run(self);
+  if (s->draining)
+    gst_clear_buffer(&transform->queued_buf);
   /* Buffers that come last to first cannot be joined: they stay queued, and pass untouched. */
   if (result != GST_FLOW_OK || !transform->queued_buf || self->reverse)
     return result;
-  return self->engine.enh ? stream_submit(self, g_steal_pointer(&transform->queued_buf))
+  return self->engine.enh ? take_input(self, g_steal_pointer(&transform->queued_buf))
                           : GST_FLOW_NOT_NEGOTIATED;
 }
 
 static GstFlowReturn generate_output(GstBaseTransform *transform, GstBuffer **buffer) {
-  *buffer = transform->queued_buf ? g_steal_pointer(&transform->queued_buf)
-                                  : stream_next_output(GST_SPEECH_ENHANCE(transform));
-  return GST_FLOW_OK;
+  GstSpeechEnhance *self = GST_SPEECH_ENHANCE(transform);
+  if ((*buffer = g_steal_pointer(&transform->queued_buf)))
+    return GST_FLOW_OK;
+  const GstFlowReturn result = stream_next_output(self, buffer);
+  if (!*buffer && stream_held(&self->stream) > 0 && watchdog_is_on(&self->watchdog))
+    watchdog_expect(&self->watchdog, running_time_of(self, self->stream.timeline.in));
+  return result;
 }
 
 /* Never called. Without it the base class would run in passthrough. */
-static GstFlowReturn refuse_transform(GstBaseTransform *transform G_GNUC_UNUSED,
-                                      GstBuffer *in G_GNUC_UNUSED, GstBuffer *out G_GNUC_UNUSED) {
+static GstFlowReturn refuse_transform(GstBaseTransform *, GstBuffer *, GstBuffer *) {
   return GST_FLOW_NOT_SUPPORTED;
 }
 
 /* Upstream will not send its sticky events again, so those that we held must survive. */
 static gboolean flush(GstSpeechEnhance *self, GstEvent *event) {
   GQueue held = G_QUEUE_INIT;
+  watchdog_reset(&self->watchdog);
+  self->stream.failure = GST_FLOW_OK;
   stream_discard(self, &held);
   const gboolean result = parent_class->sink_event(GST_BASE_TRANSFORM(self), event);
   for (GstEvent *old; (old = g_queue_pop_head(&held)); gst_event_unref(old))
     if (GST_EVENT_IS_STICKY(old))
       gst_pad_store_sticky_event(GST_BASE_TRANSFORM_SRC_PAD(self), old);
   return result;
+}
+
+/* No buffer may follow to carry a failure upstream, so it is posted here. */
+static gboolean end_stream(GstSpeechEnhance *self, GstEvent *event) {
+  const GstFlowReturn failure = self->stream.failure;
+  self->stream.failure = GST_FLOW_OK;
+  if (failure != GST_FLOW_OK)
+    GST_ELEMENT_FLOW_ERROR(self, failure);
+  return parent_class->sink_event(GST_BASE_TRANSFORM(self), event) && failure == GST_FLOW_OK;
+}
+
+static void note_gap(GstSpeechEnhance *self, GstEvent *event) {
+  GstClockTime time, duration;
+  gst_event_parse_gap(event, &time, &duration);
+  GST_OBJECT_LOCK(self);
+  const GstClockTime hangover = self->settings.messages.hangover;
+  GST_OBJECT_UNLOCK(self);
+  if (GST_CLOCK_TIME_IS_VALID(duration))
+    meter_add_pause(&self->stream.meter, hangover, time, duration);
+  else
+    meter_end_speech(&self->stream.meter);
+}
+
+/* Drains for an event after which the audio, if there is any, is other audio. */
+static void finish_for(GstSpeechEnhance *self, GstEvent *event) {
+  watchdog_reset(&self->watchdog);
+  drain_between_buffers(self, GST_EVENT_TYPE_NAME(event));
+  meter_end_speech(&self->stream.meter);
 }
 
 static gboolean sink_event(GstBaseTransform *transform, GstEvent *event) {
@@ -117,27 +226,29 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event) {
   case GST_EVENT_FLUSH_STOP:
     return flush(self, event);
   case GST_EVENT_STREAM_START:
-    stream_drain(self);
+    finish_for(self, event);
+    GST_DEBUG_OBJECT(self, "resetting the estimates for a new stream");
     engine_reset(&self->engine, ENH_RESET_ALL);
-    s->drain_result = GST_FLOW_OK; /* the last stream's EOS is not this one's */
     break;
   case GST_EVENT_SEGMENT:
-    stream_drain(self);
-    if (s->drain_result == GST_FLOW_EOS) /* it was the last segment that ended */
-      s->drain_result = GST_FLOW_OK;
+    finish_for(self, event);
     gst_event_parse_segment(event, &segment);
-    set_latency(self, self->latency, segment->rate < 0);
+    set_reverse(self, segment->rate < 0);
     break;
   case GST_EVENT_EOS:
   case GST_EVENT_SEGMENT_DONE:
   case GST_EVENT_STREAM_GROUP_DONE:
+    finish_for(self, event);
+    return end_stream(self, event);
   case GST_EVENT_GAP:
-    stream_drain(self);
+    watchdog_stand_down(&self->watchdog);
+    drain_between_buffers(self, "a gap");
+    note_gap(self, event);
     break;
   case GST_EVENT_CAPS: /* setup() drains, if the caps differ */
     break;
   default:
-    if (GST_EVENT_IS_SERIALIZED(event) && s->timeline.out < s->timeline.in) {
+    if (GST_EVENT_IS_SERIALIZED(event) && stream_held(s) > 0) {
       timeline_add_event(&s->timeline, event);
       return TRUE;
     }
@@ -146,12 +257,12 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event) {
 }
 
 static gboolean query_latency(GstSpeechEnhance *self, GstQuery *query) {
-  if (!gst_pad_peer_query(GST_BASE_TRANSFORM_SINK_PAD(self), query))
+  if (!query_upstream_latency(self, query))
     return FALSE;
   GST_OBJECT_LOCK(self);
   GstClockTime ours = GST_CLOCK_TIME_IS_VALID(self->latency)
                           ? self->latency
-                          : nominal_latency(&self->settings.config);
+                          : nominal_latency(&self->settings.library.config);
   ours = self->reverse ? 0 : ours;
   GST_OBJECT_UNLOCK(self);
   gboolean live;
@@ -194,9 +305,23 @@ static GstCaps *supported_caps(void) {
       formats[count++] = all[i];
   }
   GstCaps *caps = gst_audio_make_raw_caps(formats, count, GST_AUDIO_LAYOUT_INTERLEAVED);
+  gst_caps_append(caps, gst_audio_make_raw_caps(formats, count, GST_AUDIO_LAYOUT_NON_INTERLEAVED));
   gst_caps_set_simple(caps, "rate", GST_TYPE_INT_RANGE, ENH_MIN_RATE, ENH_MAX_RATE, "channels",
-                      GST_TYPE_INT_RANGE, 1, ENH_MAX_CHANNELS, NULL);
+                      GST_TYPE_INT_RANGE, 1, ENH_MAX_CHANNELS, nullptr);
   return caps;
+}
+
+/* Pulled through, the element would never learn that the stream has ended. */
+static gboolean activate_push_only(GstPad *, GstObject *, GstPadMode mode, gboolean active) {
+  return mode == GST_PAD_MODE_PUSH || !active;
+}
+
+void transform_init(GstSpeechEnhance *self) {
+  self->latency = GST_CLOCK_TIME_NONE;
+  watchdog_init(&self->watchdog, GST_ELEMENT(self), GST_BASE_TRANSFORM_SINK_PAD(self),
+                drain_overdue);
+  gst_base_transform_set_gap_aware(GST_BASE_TRANSFORM(self), TRUE);
+  gst_pad_set_activatemode_function(GST_BASE_TRANSFORM_SRC_PAD(self), activate_push_only);
 }
 
 void transform_class_init(GstAudioFilterClass *filter_class) {
@@ -207,6 +332,7 @@ void transform_class_init(GstAudioFilterClass *filter_class) {
   filter_class->setup = setup;
   transform_class->start = start;
   transform_class->stop = stop;
+  transform_class->before_transform = before_transform;
   transform_class->submit_input_buffer = submit_input_buffer;
   transform_class->generate_output = generate_output;
   transform_class->transform = refuse_transform;

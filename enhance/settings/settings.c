@@ -3,10 +3,9 @@
 
 #include "gain/exponents.h"
 #include "gain/rules.h"
+#include "net/learned.h"
 #include "settings/table.h"
 #include "support/error.h"
-
-constexpr double MODEL_FRAME_MS = 20;
 
 void enh_settings_init(EnhSettings *settings, unsigned rate, unsigned channels) {
   *settings = (EnhSettings){.config = {.rate = rate, .channels = channels}};
@@ -27,17 +26,12 @@ void enh_config_init(EnhConfig *config, unsigned rate, unsigned channels) {
 void enh_params_init(EnhParams *params) { *params = defaults(0, 0).params; }
 void enh_controls_init(EnhControls *controls) { *controls = defaults(0, 0).controls; }
 
-static bool model_serves_framing(const EnhConfig *config) {
-  return config->frame_ms == MODEL_FRAME_MS && !config->zero_padding &&
-         (config->window == ENH_WINDOW_AUTO || config->window == ENH_WINDOW_ASYMMETRIC);
-}
-
 EnhSnrEstimator enh_active_snr_estimator(const EnhConfig *config, const EnhParams *params) {
   const EnhRule *rule = enh_rule(params->estimator);
   if (!rule || !rule->takes_prior)
     return ENH_SNR_DECISION_DIRECTED;
   if (params->snr_estimator == ENH_SNR_LEARNED &&
-      (!model_serves_framing(config) || params->noise_estimator != ENH_NOISE_TRACKING))
+      (!enh_learned_serves(config) || params->noise_estimator != ENH_NOISE_TRACKING))
     return ENH_SNR_DECISION_DIRECTED;
   return params->snr_estimator;
 }
@@ -53,7 +47,7 @@ EnhWindow enh_active_window(const EnhConfig *config, const EnhParams *params) {
 }
 
 EnhWindow enh_longest_window(const EnhConfig *config) {
-  return window_for(config, model_serves_framing(config));
+  return window_for(config, enh_learned_serves(config));
 }
 
 /* What the program says of its audio and its CPU, which no user sets by name. */

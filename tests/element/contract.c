@@ -3,15 +3,9 @@
 
 #include "harness.h"
 
-static void assert_is_input(GBytes *out, const float *signal, gsize count) {
-  fail_unless_equals_uint64(g_bytes_get_size(out), count * sizeof(float));
-  fail_unless(difference_db(floats(out), signal, count) < -130);
-  g_bytes_unref(out);
-}
-
 GST_START_TEST(every_sample_leaves_once_with_its_time) {
   const gsize sizes[] = {1, HOP - 1, 0, HOP + 1, 100 * FRAME, 0, 7};
-  GstHarness *h = start(UNITY);
+  GstHarness *h = start(__i__ ? UNITY " model=large" : UNITY);
   gsize in = 0, out = 0;
   for (gsize i = 0; i < 3 * G_N_ELEMENTS(sizes); in += sizes[i++ % G_N_ELEMENTS(sizes)])
     push(h, voice, in, sizes[i % G_N_ELEMENTS(sizes)]);
@@ -34,7 +28,7 @@ GST_END_TEST
 
 /* Cut anywhere, even within a sample, and with a fragment of one left over. */
 GST_START_TEST(output_does_not_depend_on_the_cuts) {
-  const char *const settings[] = {"", "estimator=multidim",
+  const char *const settings[] = {"", "estimator=multidim", "model=large",
                                   "window=raised-cosine zero-padding=true overlap=75"};
   GstHarness *h = start(settings[__i__]);
   push(h, voice, 0, RATE + 3);
@@ -77,7 +71,8 @@ static void check_trigger(GstEvent *event, const char *expected, gboolean keeps_
   fail_unless_equals_int(gst_harness_push(h, next), GST_FLOW_OK);
   g_autoptr(GBytes) out = collect_to_eos(h);
   const gsize count = g_bytes_get_size(out) / sizeof(float);
-  fail_unless_equals_uint64(count, type == GST_EVENT_FLUSH_START ? 2 * RATE - HOP : 2 * RATE + 7);
+  fail_unless_equals_uint64(count,
+                            type == GST_EVENT_FLUSH_START ? 2 * RATE + 7 - FRAME : 2 * RATE + 7);
   fail_unless_equals_int(level_db(floats(out) + count - RATE / 2, RATE / 2) > -12, keeps_noise);
   finish(h);
 }
@@ -102,11 +97,11 @@ GST_START_TEST(a_new_stream_drains_and_resets) {
 GST_END_TEST
 
 GST_START_TEST(a_flush_discards_and_resets) {
-  check_trigger(gst_event_new_flush_start(), "15840 segment", FALSE);
+  check_trigger(gst_event_new_flush_start(), "15687 segment", FALSE);
 }
 GST_END_TEST
 
-GST_START_TEST(a_discont_drains) { check_trigger(NULL, NULL, TRUE); }
+GST_START_TEST(a_discont_drains) { check_trigger(nullptr, nullptr, TRUE); }
 GST_END_TEST
 
 GST_START_TEST(a_gap_event_drains) {
@@ -155,7 +150,7 @@ GST_START_TEST(a_gap_buffer_carries_out_the_tail_and_stays_a_gap) {
 GST_END_TEST
 
 static GstEvent *tag_event(void) {
-  return gst_event_new_tag(gst_tag_list_new(GST_TAG_TITLE, "title", NULL));
+  return gst_event_new_tag(gst_tag_list_new(GST_TAG_TITLE, "title", nullptr));
 }
 
 GST_START_TEST(other_events_wait_for_their_sample) {
@@ -163,11 +158,11 @@ GST_START_TEST(other_events_wait_for_their_sample) {
   gst_harness_push_event(h, tag_event());
   push(h, voice, 0, 500);
   gst_harness_push_event(h, tag_event());
-  fail_unless_equals_string(departures(h), "tag 320");
+  fail_unless_equals_string(departures(h), "tag 180");
   push(h, voice, 500, 500);
   gst_harness_push_event(h, tag_event());
   gst_harness_push_event(h, gst_event_new_eos());
-  fail_unless_equals_string(departures(h), "180 tag 500 tag eos");
+  fail_unless_equals_string(departures(h), "320 tag 500 tag eos");
   finish(h);
 }
 GST_END_TEST
@@ -177,8 +172,8 @@ GST_START_TEST(held_tags_survive_a_flush) {
   push(h, voice, 0, 100);
   gst_harness_push_event(h, tag_event());
   flush(h);
-  push(h, voice, 0, FRAME);
-  fail_unless_equals_string(departures(h), "segment tag 160");
+  push(h, voice, 0, FRAME + HOP + 1);
+  fail_unless_equals_string(departures(h), "segment tag 161");
   finish(h);
 }
 GST_END_TEST
@@ -190,7 +185,7 @@ GST_START_TEST(a_drain_query_returns_the_buffers_and_ends_no_run) {
   g_autoptr(GstQuery) query = gst_query_new_drain();
   gst_pad_peer_query(h->srcpad, query);
   fail_unless(gst_buffer_is_writable(buffer) && gst_buffer_is_all_memory_writable(buffer));
-  fail_unless_equals_string(departures(h), "320");
+  fail_unless_equals_string(departures(h), "180");
   push(h, voice, 500, 500);
   assert_is_input(collect_to_eos(h), voice, 1000);
   finish(h);
@@ -251,9 +246,10 @@ GST_END_TEST
 /* Also after a stall: nothing builds up. */
 GST_START_TEST(the_reported_latency_is_the_longest_wait) {
   const char *const settings[] = {
-      "", "@preset=low-latency",
+      "", "@preset=low-latency", "model=large",
       "window=raised-cosine zero-padding=true frame-length=32 overlap=75"};
-  const GstClockTime expected[] = {20 * GST_MSECOND, 8 * GST_MSECOND, 48 * GST_MSECOND};
+  const GstClockTime expected[] = {20 * GST_MSECOND, 8 * GST_MSECOND, 40 * GST_MSECOND,
+                                   48 * GST_MSECOND};
   GstHarness *h = start(settings[__i__]);
   fail_unless_equals_uint64(gst_harness_query_latency(h), expected[__i__]);
   for (gsize stall = 0; stall < 2; stall++) {
@@ -274,10 +270,12 @@ GST_END_TEST
 
 GST_START_TEST(a_change_of_latency_is_announced) {
   GstHarness *h = start("");
-  fail_if(pop_message(h, GST_MESSAGE_LATENCY));
+  /* Also at first, for a pipeline that was already playing. */
+  fail_unless(has_posted(h, GST_MESSAGE_LATENCY));
+  gst_harness_set_src_caps_str(h, CAPS_FOR(GST_AUDIO_NE(S16), 48000));
+  fail_if(has_posted(h, GST_MESSAGE_LATENCY));
   gst_harness_set_src_caps_str(h, CAPS_FOR(GST_AUDIO_NE(F32), 11025));
-  g_autoptr(GstMessage) message = pop_message(h, GST_MESSAGE_LATENCY);
-  fail_unless(message);
+  fail_unless(has_posted(h, GST_MESSAGE_LATENCY));
   fail_unless_equals_uint64(gst_harness_query_latency(h),
                             gst_util_uint64_scale_ceil(220, GST_SECOND, 11025));
   finish(h);
@@ -293,7 +291,7 @@ GST_START_TEST(metas_stay_on_their_sample_unless_stale) {
   gst_buffer_add_audio_level_meta(marked, 10, TRUE);
   gst_harness_push(h, marked);
   for (GstBuffer *buffer; (buffer = gst_harness_try_pull(h)); gst_buffer_unref(buffer)) {
-    fail_unless_equals_int(gst_buffer_get_reference_timestamp_meta(buffer, clock) != NULL,
+    fail_unless_equals_int(gst_buffer_get_reference_timestamp_meta(buffer, clock) != nullptr,
                            GST_BUFFER_OFFSET(buffer) == 100);
     fail_if(gst_buffer_get_audio_level_meta(buffer));
   }
@@ -308,14 +306,14 @@ GST_START_TEST(every_format_comes_back_as_it_went_in) {
   for (guint i = 0; i < count; i++) {
     GstAudioInfo mono, from, info;
     const int channels = i % 2 ? 3 : 64;
-    gst_audio_info_set_format(&from, GST_AUDIO_FORMAT_F32, 44100, 1, NULL);
-    gst_audio_info_set_format(&mono, formats[i], 44100, 1, NULL);
-    gst_audio_info_set_format(&info, formats[i], 44100, channels, NULL);
+    gst_audio_info_set_format(&from, GST_AUDIO_FORMAT_F32, 44100, 1, nullptr);
+    gst_audio_info_set_format(&mono, formats[i], 44100, 1, nullptr);
+    gst_audio_info_set_format(&info, formats[i], 44100, channels, nullptr);
     if (info.finfo->depth == 20 && info.finfo->width == 32) /* not offered */
       continue;
     const gsize samples = (gsize)1000 * channels, size = samples * mono.bpf;
     gpointer in = g_malloc(size);
-    GstAudioConverter *converter = gst_audio_converter_new(0, &from, &mono, NULL);
+    GstAudioConverter *converter = gst_audio_converter_new(0, &from, &mono, nullptr);
     gst_audio_converter_samples(converter, 0, (gpointer *)&voice, samples, &in, samples);
     gst_audio_converter_free(converter);
     GstHarness *h = start("max-attenuation=0");
@@ -345,7 +343,7 @@ GST_START_TEST(clipped_integers_do_not_wrap_and_loud_floats_are_not_clipped) {
   gst_harness_set_src_caps_str(h, CAPS_FOR(GST_AUDIO_NE(S16), 16000));
   gst_harness_push(h, gst_buffer_new_memdup(clipped, sizeof clipped));
   g_autoptr(GBytes) bytes = collect_to_eos(h);
-  const gint16 *samples = g_bytes_get_data(bytes, NULL);
+  const gint16 *samples = g_bytes_get_data(bytes, nullptr);
   for (gsize i = 0; i < RATE; i++)
     fail_unless(ABS(samples[i] - clipped[i]) < 50000);
   finish(h);
@@ -355,7 +353,7 @@ GST_END_TEST
 GST_START_TEST(unsupported_caps_and_pull_mode_are_refused) {
   GstHarness *h = start("");
   const char *const refused[] = {CAPS_FOR("S16LE", 7999), CAPS_FOR("S16LE", 384000),
-                                 CAPS ", channels=65", CAPS ", layout=non-interleaved"};
+                                 CAPS ", channels=65"};
   for (gsize i = 0; i < G_N_ELEMENTS(refused); i++) {
     g_autoptr(GstCaps) caps = gst_caps_from_string(refused[i]);
     fail_if(gst_pad_peer_query_accept_caps(h->srcpad, caps));
@@ -368,27 +366,11 @@ GST_START_TEST(unsupported_caps_and_pull_mode_are_refused) {
 }
 GST_END_TEST
 
-static GstFlowReturn refuse_buffer(GstPad *pad G_GNUC_UNUSED, GstObject *parent G_GNUC_UNUSED,
-                                   GstBuffer *buffer) {
-  gst_buffer_unref(buffer);
-  return GST_FLOW_ERROR;
-}
-
-GST_START_TEST(a_failed_drain_fails_the_next_buffer) {
-  GstHarness *h = start("");
-  push(h, voice, 0, 10);
-  gst_pad_set_chain_function(h->sinkpad, refuse_buffer);
-  gst_harness_push_event(h, gst_event_new_gap(GST_SECOND, 0));
-  fail_unless_equals_int(gst_harness_push(h, slice(voice, RATE, 10)), GST_FLOW_ERROR);
-  finish(h);
-}
-GST_END_TEST
-
 static Suite *contract_suite(void) {
   TCase *tests;
   Suite *suite = element_suite("contract", &tests);
-  tcase_add_test(tests, every_sample_leaves_once_with_its_time);
-  tcase_add_loop_test(tests, output_does_not_depend_on_the_cuts, 0, 3);
+  tcase_add_loop_test(tests, every_sample_leaves_once_with_its_time, 0, 2);
+  tcase_add_loop_test(tests, output_does_not_depend_on_the_cuts, 0, 4);
   tcase_add_test(tests, new_caps_drain_and_keep_the_noise_if_rate_and_channels_hold);
   tcase_add_test(tests, segment_done_drains);
   tcase_add_test(tests, a_segment_drains);
@@ -404,13 +386,12 @@ static Suite *contract_suite(void) {
   tcase_add_test(tests, stamps_follow_upstream_and_leave_the_audio_alone);
   tcase_add_test(tests, audio_is_clipped_to_the_segment_and_any_format_of_segment_will_do);
   tcase_add_test(tests, reverse_playback_passes_untouched);
-  tcase_add_loop_test(tests, the_reported_latency_is_the_longest_wait, 0, 3);
+  tcase_add_loop_test(tests, the_reported_latency_is_the_longest_wait, 0, 4);
   tcase_add_test(tests, a_change_of_latency_is_announced);
   tcase_add_test(tests, metas_stay_on_their_sample_unless_stale);
   tcase_add_test(tests, every_format_comes_back_as_it_went_in);
   tcase_add_test(tests, clipped_integers_do_not_wrap_and_loud_floats_are_not_clipped);
   tcase_add_test(tests, unsupported_caps_and_pull_mode_are_refused);
-  tcase_add_test(tests, a_failed_drain_fails_the_next_buffer);
   return suite;
 }
 

@@ -1,25 +1,10 @@
-/* Properties, profiles, messages and presets. */
+/* Properties and profiles. */
 #include <glib/gstdio.h>
 #include <gst/controller/controller.h>
 #include <math.h>
 
+#include "enhance.h"
 #include "harness.h"
-
-static GBytes *run(const char *properties, const float *signal, gsize count) {
-  GstHarness *h = start(properties);
-  push(h, signal, 0, count);
-  GBytes *out = collect_to_eos(h);
-  finish(h);
-  return out;
-}
-
-static gboolean sound_alike(const char *a, const char *b) {
-  g_autoptr(GBytes) first = run(a, voice, RATE);
-  g_autoptr(GBytes) second = run(b, voice, RATE);
-  return g_bytes_equal(first, second);
-}
-
-#define STATISTICAL "snr-estimator=decision-directed "
 
 /* Each property, the settings under which it applies, and two of its values. */
 static const char *const sweeps[][4] = {
@@ -38,6 +23,11 @@ static const char *const sweeps[][4] = {
     {"eta", "estimator=gwsa", "0", "1"},
     {"exponent", "estimator=we", "-1.5", "1"},
     {"exponent", "estimator=wcosh", "-0.9", "1"},
+    {"raw-gains", "", "true", "false"},
+    {"auditory-alpha-low", "", "0", "0.9"},
+    {"auditory-alpha-high", "", "0", "0.9"},
+    {"auditory-beta-low", "", "0", "2"},
+    {"auditory-beta-high", "", "0", "2"},
     {"alpha-mode", "", "fixed", "auditory"},
     {"beta-mode", "", "adaptive", "fixed"},
     {"multidim-blend", "estimator=multidim", "0", "1"},
@@ -62,9 +52,9 @@ GST_START_TEST(a_property_has_an_effect_and_changes_without_a_click) {
   for (gsize i = 0; i < 2 * RATE; i++)
     tone[i] = (float)(0.5 * sin(2 * G_PI * 173 * (double)i / RATE) * fmin((double)i / 4000, 1));
   GstHarness *h = start(sweep[1]);
-  for (gsize step = 0; step < 40; step++) {
+  for (gsize step = 0; step < 25; step++) {
     set(h, sweep[0], sweep[2 + step % 2]);
-    push(h, tone, step * RATE / 20, RATE / 20);
+    push(h, tone, step * 8 * HOP, 8 * HOP);
   }
   fail_unless_equals_uint64(gst_harness_query_latency(h), 20 * GST_MSECOND);
   fail_if(pop_message(h, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
@@ -99,6 +89,7 @@ static void assert_start_fails(const char *name, const char *value, const char *
 
 GST_START_TEST(bad_settings_are_an_error_at_start) {
   assert_start_fails("alpha", "1", "alpha < 1");
+  assert_start_fails("alpha", "-50", "from -20 to 20");
   assert_start_fails("model-location", "/no/such/model", "No such file");
   assert_start_fails("model-location", TEST_DATA "/gains.csv", "not a speechenhance model");
   assert_start_fails("profile-location", TEST_DATA "/gains.csv",
@@ -111,7 +102,7 @@ GST_START_TEST(bad_settings_while_playing_warn_once_and_change_nothing) {
   g_autoptr(GBytes) expected = run("", voice, RATE);
   GstHarness *h = start("");
   push(h, voice, 0, RATE / 2);
-  g_object_set(h->element, "alpha", 0.9, "beta", -1.0, NULL);
+  g_object_set(h->element, "alpha", 0.9, "beta", -1.0, nullptr);
   set(h, "smoothing", "0.5");
   push(h, voice, RATE / 2, RATE / 2);
   g_autofree char *complaint = pop_complaint(h, GST_MESSAGE_WARNING);
@@ -119,7 +110,7 @@ GST_START_TEST(bad_settings_while_playing_warn_once_and_change_nothing) {
   g_autoptr(GBytes) out = collect_to_eos(h);
   fail_unless(g_bytes_equal(out, expected));
   /* On the way to this valid set, alpha alone is invalid. */
-  g_object_set(h->element, "alpha", 0.8, "beta", 1.0, NULL);
+  g_object_set(h->element, "alpha", 0.8, "beta", 1.0, nullptr);
   fail_if(pop_message(h, GST_MESSAGE_WARNING));
   finish(h);
 }
@@ -127,7 +118,7 @@ GST_END_TEST
 
 static const char *active_snr(GstHarness *h) {
   int value;
-  g_object_get(h->element, "active-snr-estimator", &value, NULL);
+  g_object_get(h->element, "active-snr-estimator", &value, nullptr);
   return g_enum_get_value(g_type_class_peek(g_type_from_name("GstSpeechEnhanceSnrEstimator")),
                           value)
       ->value_nick;
@@ -141,11 +132,10 @@ GST_START_TEST(the_statistical_stage_runs_where_the_model_cannot_and_says_so) {
     GstHarness *h = start(choices[i]);
     fail_unless_equals_string(active_snr(h), "decision-directed");
     finish(h);
-    g_autofree char *explicit = g_strconcat(STATISTICAL, choices[i], NULL);
+    g_autofree char *explicit = g_strconcat(STATISTICAL, choices[i], nullptr);
     fail_unless(sound_alike(choices[i], explicit));
   }
-  fail_unless(
-      sound_alike("", "model-location=\"" TEST_DATA "/../../enhance/net/small.enhmodel\""));
+  fail_unless(sound_alike("", "model-location=\"" TEST_DATA "/../../enhance/net/small.enhmodel\""));
 }
 GST_END_TEST
 
@@ -198,8 +188,8 @@ static double noise_level_out(GstHarness *h) {
 }
 
 GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
-  g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
-  g_autofree char *path = g_build_filename(folder, "it's a ! \"profile\"", NULL);
+  g_autofree char *folder = g_dir_make_tmp(nullptr, nullptr);
+  g_autofree char *path = g_build_filename(folder, "it's a ! \"profile\"", nullptr);
   gboolean saved;
   GstHarness *h = start("noise-estimator=profile max-attenuation=12");
   fail_unless(noise_level_out(h) > -40.3);
@@ -219,7 +209,7 @@ GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
   finish(h);
 
   h = start("noise-estimator=profile max-attenuation=12");
-  g_object_set(h->element, "profile-location", path, NULL);
+  g_object_set(h->element, "profile-location", path, nullptr);
   fail_unless(noise_level_out(h) < -51);
   fail_if(pop_message(h, GST_MESSAGE_WARNING));
   finish(h);
@@ -227,55 +217,26 @@ GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
 }
 GST_END_TEST
 
-static double field(const GstStructure *fields, const char *name) {
-  return g_value_get_double(gst_structure_get_value(fields, name));
-}
-
-GST_START_TEST(messages_give_the_levels) {
-  static float in[3 * RATE];
-  memcpy(in, noise, sizeof in);
-  add_vowel(in + 2 * RATE, RATE / 2, RATE, 140, -20, RATE / 50);
-  GstHarness *h = start(__i__ ? STATISTICAL "post-messages=true max-attenuation=12"
-                              : "post-messages=true max-attenuation=12");
-  push(h, in, 0, 3 * RATE);
-  g_bytes_unref(collect_to_eos(h));
-  for (guint64 tenth = 0; tenth < 30; tenth++) {
-    g_autoptr(GstMessage) message = pop_message(h, GST_MESSAGE_ELEMENT);
-    const GstStructure *fields = gst_message_get_structure(message);
-    fail_unless_equals_uint64(g_value_get_uint64(gst_structure_get_value(fields, "running-time")),
-                              tenth * 100 * GST_MSECOND);
-    if (tenth == 15) {
-      fail_unless(field(fields, "speech-probability") < 0.1 &&
-                  fabs(field(fields, "noise-level") + 40) < 1.5);
-      fail_unless(fabs(field(fields, "attenuation") - 12) < 1 && field(fields, "snr") < 0);
-    } else if (tenth == 22) {
-      fail_unless(field(fields, "speech-probability") > 0.9 && field(fields, "attenuation") < 1 &&
-                  fabs(field(fields, "snr") - 20) < 2);
-    }
+GST_START_TEST(every_setting_is_a_property_that_reads_back) {
+  g_autoptr(GstElement) element =
+      gst_object_ref_sink(gst_element_factory_make("speechenhance", nullptr));
+  const EnhSettingInfo *info;
+  for (gsize i = 0; (info = enh_setting_at(i)); i++) {
+    GParamSpec *spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), info->name);
+    fail_unless(spec, "%s", info->name);
+    fail_unless_equals_int(!(spec->flags & GST_PARAM_MUTABLE_PLAYING),
+                           info->scope == ENH_SCOPE_CONFIG);
+    fail_unless_equals_int(!(spec->flags & GST_PARAM_CONTROLLABLE),
+                           info->scope != ENH_SCOPE_CONTROLS);
+    g_auto(GValue) value = G_VALUE_INIT;
+    g_object_get_property(G_OBJECT(element), info->name, &value);
+    fail_unless(g_param_value_defaults(spec, &value), "%s", info->name);
+    g_autofree char *other =
+        g_strdup_printf("%g", info->default_value == info->maximum ? info->minimum : info->maximum);
+    gst_util_set_object_arg(G_OBJECT(element), info->name, other);
+    g_object_get_property(G_OBJECT(element), info->name, &value);
+    fail_if(g_param_value_defaults(spec, &value), "%s", info->name);
   }
-  fail_if(pop_message(h, GST_MESSAGE_ELEMENT));
-  finish(h);
-}
-GST_END_TEST
-
-GST_START_TEST(a_preset_does_not_depend_on_the_one_before) {
-  const char *const names[] = {"voip", "low-latency", "broadcast", "music", "speech-recognition"};
-  for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
-    g_autofree char *alone = g_strconcat("@preset=", names[i], NULL);
-    g_autofree char *second =
-        g_strconcat("alpha=0 @preset=", names[(i + 1) % G_N_ELEMENTS(names)], " ", alone, NULL);
-    fail_unless(sound_alike(alone, second));
-    fail_if(sound_alike(alone, ""));
-  }
-}
-GST_END_TEST
-
-GST_START_TEST(a_saved_preset_comes_back_whole) {
-  g_autoptr(GstElement) element = gst_object_ref_sink(
-      gst_parse_launch("speechenhance estimator=gwsa eta=0.4 overlap=75", NULL));
-  fail_unless(gst_preset_save_preset(GST_PRESET(element), "mine"));
-  fail_unless(sound_alike("beta=2 @preset=mine", "estimator=gwsa eta=0.4 overlap=75"));
-  fail_unless(gst_preset_delete_preset(GST_PRESET(element), "mine"));
 }
 GST_END_TEST
 
@@ -291,9 +252,7 @@ static Suite *controls_suite(void) {
   tcase_add_test(tests, the_framing_waits_for_the_next_start);
   tcase_add_test(tests, a_controller_acts_at_its_time_whatever_the_buffers);
   tcase_add_test(tests, a_profile_is_learned_held_saved_and_loaded);
-  tcase_add_loop_test(tests, messages_give_the_levels, 0, 2);
-  tcase_add_test(tests, a_preset_does_not_depend_on_the_one_before);
-  tcase_add_test(tests, a_saved_preset_comes_back_whole);
+  tcase_add_test(tests, every_setting_is_a_property_that_reads_back);
   return suite;
 }
 

@@ -11,8 +11,7 @@ static void log_samples(void) {
   unlogged_bytes = 0;
 }
 
-static GstPadProbeReturn log_departure(GstPad *pad G_GNUC_UNUSED, GstPadProbeInfo *probe,
-                                       gpointer unused G_GNUC_UNUSED) {
+static GstPadProbeReturn log_departure(GstPad *, GstPadProbeInfo *probe, gpointer) {
   if (GST_IS_BUFFER(probe->data)) {
     unlogged_bytes += gst_buffer_get_size(probe->data);
   } else {
@@ -22,7 +21,7 @@ static GstPadProbeReturn log_departure(GstPad *pad G_GNUC_UNUSED, GstPadProbeInf
   return GST_PAD_PROBE_OK;
 }
 
-const char *departures(GstHarness *h G_GNUC_UNUSED) {
+const char *departures(GstHarness *) {
   static char text[1000];
   log_samples();
   g_strlcpy(text, log_text->str + (log_text->len > 0), sizeof text);
@@ -31,14 +30,14 @@ const char *departures(GstHarness *h G_GNUC_UNUSED) {
 }
 
 GstHarness *start(const char *properties) {
-  g_autofree char *description = g_strconcat("speechenhance ", properties, NULL);
-  g_autoptr(GstElement) element = gst_object_ref_sink(gst_parse_launch(description, NULL));
+  g_autofree char *description = g_strconcat("speechenhance ", properties, nullptr);
+  g_autoptr(GstElement) element = gst_object_ref_sink(gst_parse_launch(description, nullptr));
   g_autoptr(GstBus) bus = gst_bus_new();
   gst_element_set_bus(element, bus);
   GstHarness *h = gst_harness_new_with_element(element, "sink", "src");
   gst_harness_set_src_caps_str(h, CAPS);
   gst_pad_add_probe(GST_BASE_TRANSFORM_SRC_PAD(element), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
-                    log_departure, NULL, NULL);
+                    log_departure, nullptr, nullptr);
   departures(h);
   return h;
 }
@@ -69,18 +68,43 @@ GBytes *collect_to_eos(GstHarness *h) {
   return collect(h);
 }
 
-const float *floats(GBytes *bytes) { return g_bytes_get_data(bytes, NULL); }
+const float *floats(GBytes *bytes) { return g_bytes_get_data(bytes, nullptr); }
+
+void assert_is_input(GBytes *out, const float *signal, gsize count) {
+  fail_unless_equals_uint64(g_bytes_get_size(out), count * sizeof(float));
+  fail_unless(difference_db(floats(out), signal, count) < -130);
+  g_bytes_unref(out);
+}
+
+GBytes *run(const char *properties, const float *signal, gsize count) {
+  GstHarness *h = start(properties);
+  push(h, signal, 0, count);
+  GBytes *out = collect_to_eos(h);
+  finish(h);
+  return out;
+}
+
+gboolean sound_alike(const char *a, const char *b) {
+  g_autoptr(GBytes) first = run(a, voice, RATE);
+  g_autoptr(GBytes) second = run(b, voice, RATE);
+  return g_bytes_equal(first, second);
+}
 
 GstMessage *pop_message(GstHarness *h, GstMessageType type) {
   return gst_bus_pop_filtered(h->element->bus, type);
 }
 
+gboolean has_posted(GstHarness *h, GstMessageType type) {
+  g_autoptr(GstMessage) message = pop_message(h, type);
+  return message != nullptr;
+}
+
 char *pop_complaint(GstHarness *h, GstMessageType type) {
   g_autoptr(GstMessage) message = pop_message(h, type);
-  g_autoptr(GError) error = NULL;
+  g_autoptr(GError) error = nullptr;
   fail_unless(message);
   (type == GST_MESSAGE_ERROR ? gst_message_parse_error : gst_message_parse_warning)(message, &error,
-                                                                                    NULL);
+                                                                                    nullptr);
   return g_strdup(error->message);
 }
 
@@ -109,7 +133,7 @@ Suite *element_suite(const char *name, TCase **tests) {
   noise = white;
   voice = noisy_syllables(10 * RATE, RATE, 1);
   log_text = g_string_new("");
-  GST_ELEMENT_REGISTER(speechenhance, NULL);
+  GST_ELEMENT_REGISTER(speechenhance, nullptr);
   Suite *suite = suite_create(name);
   suite_add_tcase(suite, *tests = tcase_create(name));
   tcase_set_timeout(*tests, 200);

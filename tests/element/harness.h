@@ -17,6 +17,7 @@
 #define CAPS CAPS_FOR(GST_AUDIO_NE(F32), 16000)
 /* Runs the transforms, where 0 would give the input exactly. */
 #define UNITY "max-attenuation=1e-9"
+#define STATISTICAL "snr-estimator=decision-directed "
 
 /* Ten seconds of noisy syllables, and of white noise at -40 dBFS. */
 extern const float *voice, *noise;
@@ -31,9 +32,15 @@ void push(GstHarness *h, const float *signal, gsize from, gsize count);
 GBytes *collect(GstHarness *h);
 GBytes *collect_to_eos(GstHarness *h);
 const float *floats(GBytes *bytes);
+/* Takes the bytes. */
+void assert_is_input(GBytes *out, const float *signal, gsize count);
+/* All that a new element makes of the signal. */
+GBytes *run(const char *properties, const float *signal, gsize count);
+gboolean sound_alike(const char *a, const char *b);
 /* Since the last call, such as "480 tag 20 eos": the samples between the events. */
 const char *departures(GstHarness *h);
 GstMessage *pop_message(GstHarness *h, GstMessageType type);
+gboolean has_posted(GstHarness *h, GstMessageType type);
 /* The text of the next error or warning, which must exist. */
 char *pop_complaint(GstHarness *h, GstMessageType type);
 void set(GstHarness *h, const char *name, const char *value);

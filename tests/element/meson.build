@@ -9,7 +9,7 @@ harness = ['harness.c']
 if get_option('b_sanitize') == 'thread'
   harness += 'glib_for_tsan.c'
 endif
-foreach name : ['contract', 'controls', 'stress']
+foreach name : ['contract', 'controls', 'flow', 'messages', 'presets', 'stress']
   test(name, executable('element-' + name, name + '.c', harness,
                         c_args: data_flag, dependencies: element_test_dependencies),
        env: test_environment + {'CK_FORK': 'no'}, suite: 'element', timeout: 600)

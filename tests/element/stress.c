@@ -1,17 +1,7 @@
 /* Many threads at once. The sanitisers judge these more than the assertions do. */
-#include <fftw3.h>
-
 #include "harness.h"
 
 static gint stopping;
-
-static gpointer plan_transforms(gpointer unused G_GNUC_UNUSED) {
-  fftwf_complex *data = fftwf_alloc_complex(1000);
-  for (int size = 10; !g_atomic_int_get(&stopping); size = size % 900 + 13)
-    fftwf_destroy_plan(fftwf_plan_dft_1d(size, data, data, FFTW_FORWARD, FFTW_ESTIMATE));
-  fftwf_free(data);
-  return NULL;
-}
 
 static gpointer run_pipeline(gpointer number) {
   const int index = GPOINTER_TO_INT(number);
@@ -19,7 +9,7 @@ static gpointer run_pipeline(gpointer number) {
       g_strdup_printf("audiotestsrc num-buffers=5 ! audio/x-raw, rate=%d ! speechenhance "
                       "frame-length=%d ! fakesink",
                       8000 + 11000 * index, 20 + index % 4 * 9);
-  g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(description, NULL));
+  g_autoptr(GstElement) pipeline = gst_object_ref_sink(gst_parse_launch(description, nullptr));
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
   g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(pipeline->bus, GST_CLOCK_TIME_NONE,
                                                          GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
@@ -27,15 +17,12 @@ static gpointer run_pipeline(gpointer number) {
   return GINT_TO_POINTER(GST_MESSAGE_TYPE(end));
 }
 
-GST_START_TEST(sixteen_pipelines_start_beside_another_fftw_user) {
-  g_atomic_int_set(&stopping, 0);
-  GThread *planner = g_thread_new(NULL, plan_transforms, NULL), *threads[16];
+GST_START_TEST(sixteen_pipelines_start_at_once) {
+  GThread *threads[16];
   for (int i = 0; i < 16; i++)
-    threads[i] = g_thread_new(NULL, run_pipeline, GINT_TO_POINTER(i));
+    threads[i] = g_thread_new(nullptr, run_pipeline, GINT_TO_POINTER(i));
   for (int i = 0; i < 16; i++)
     fail_unless_equals_int(GPOINTER_TO_INT(g_thread_join(threads[i])), GST_MESSAGE_EOS);
-  g_atomic_int_set(&stopping, 1);
-  g_thread_join(planner);
 }
 GST_END_TEST
 
@@ -46,19 +33,19 @@ static void write_random_value(GObject *element, GParamSpec *spec, Random *rando
     g_object_set(element, spec->name,
                  is_exponent ? uniform(random, -0.2, 1.02)
                              : uniform(random, range->minimum, range->maximum),
-                 NULL);
+                 nullptr);
   } else if (G_IS_PARAM_SPEC_ENUM(spec)) {
     const GEnumClass *choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
     g_object_set(element, spec->name, choices->values[below(random, choices->n_values)].value,
-                 NULL);
+                 nullptr);
   } else if (G_IS_PARAM_SPEC_BOOLEAN(spec)) {
-    g_object_set(element, spec->name, (gboolean)below(random, 2), NULL);
+    g_object_set(element, spec->name, (gboolean)below(random, 2), nullptr);
   } else if (G_IS_PARAM_SPEC_UINT(spec)) {
     g_object_set(element, spec->name, (guint)(1 + below(random, G_PARAM_SPEC_UINT(spec)->maximum)),
-                 NULL);
+                 nullptr);
   } else if (strcmp(spec->name, "profile-location") == 0) {
-    g_object_set(element, spec->name, below(random, 2) ? TEST_DATA "/version-1.enhnoise" : NULL,
-                 NULL);
+    g_object_set(element, spec->name, below(random, 2) ? TEST_DATA "/version-1.enhnoise" : nullptr,
+                 nullptr);
   }
 }
 
@@ -80,7 +67,7 @@ static gpointer write_properties(gpointer element) {
       g_object_get_property(element, spec->name, &value);
     g_usleep(100);
   }
-  return NULL;
+  return nullptr;
 }
 
 static void disturb(GstElement *pipeline, GstElement *filter, Random *random) {
@@ -92,14 +79,14 @@ static void disturb(GstElement *pipeline, GstElement *filter, Random *random) {
   if (action == 0) {
     gst_element_set_state(pipeline, states[below(random, 4)]);
   } else if (action == 1) {
-    if (gst_element_get_state(pipeline, NULL, NULL, 0) == GST_STATE_CHANGE_SUCCESS)
+    if (gst_element_get_state(pipeline, nullptr, nullptr, 0) == GST_STATE_CHANGE_SUCCESS)
       gst_element_seek_simple(pipeline, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
                               (gint64)below(random, 100 * GST_SECOND));
   } else if (action == 2) {
     g_autoptr(GstCaps) caps = gst_caps_new_simple(
         "audio/x-raw", "format", G_TYPE_STRING, formats[below(random, 4)], "rate", G_TYPE_INT,
-        rates[below(random, 4)], "channels", G_TYPE_INT, (int)(1 + below(random, 2)), NULL);
-    g_object_set(filter, "caps", caps, NULL);
+        rates[below(random, 4)], "channels", G_TYPE_INT, (int)(1 + below(random, 2)), nullptr);
+    g_object_set(filter, "caps", caps, nullptr);
   } else {
     gst_element_set_state(pipeline, GST_STATE_PLAYING);
   }
@@ -108,7 +95,7 @@ static void disturb(GstElement *pipeline, GstElement *filter, Random *random) {
 
 /* STRESS_STEPS and STRESS_SEED make a longer or another run. */
 static guint64 setting(const char *name, guint64 usual) {
-  return g_getenv(name) ? g_ascii_strtoull(g_getenv(name), NULL, 10) : usual;
+  return g_getenv(name) ? g_ascii_strtoull(g_getenv(name), nullptr, 10) : usual;
 }
 
 GST_START_TEST(it_survives_state_changes_seeks_caps_and_property_writes) {
@@ -116,13 +103,13 @@ GST_START_TEST(it_survives_state_changes_seeks_caps_and_property_writes) {
       gst_parse_launch("audiotestsrc name=source wave=pink-noise ! audio/x-raw, rate=16000, "
                        "channels=1 ! audioresample ! audioconvert ! capsfilter name=filter "
                        "caps-change-mode=delayed ! speechenhance name=element ! fakesink",
-                       NULL));
+                       nullptr));
   g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), "element");
   g_autoptr(GstElement) filter = gst_bin_get_by_name(GST_BIN(pipeline), "filter");
   g_autoptr(GstElement) source = gst_bin_get_by_name(GST_BIN(pipeline), "source");
   g_atomic_int_set(&stopping, 0);
-  GThread *writers[] = {g_thread_new(NULL, write_properties, element),
-                        g_thread_new(NULL, write_properties, element)};
+  GThread *writers[] = {g_thread_new(nullptr, write_properties, element),
+                        g_thread_new(nullptr, write_properties, element)};
   Random random = {setting("STRESS_SEED", 1)};
   for (guint64 step = setting("STRESS_STEPS", 600); step > 0; step--)
     disturb(pipeline, filter, &random);
@@ -132,7 +119,7 @@ GST_START_TEST(it_survives_state_changes_seeks_caps_and_property_writes) {
 
   gst_element_set_state(pipeline, GST_STATE_NULL);
   fail_unless(gst_preset_load_preset(GST_PRESET(element), "voip"));
-  g_object_set(source, "num-buffers", 20, NULL);
+  g_object_set(source, "num-buffers", 20, nullptr);
   gst_element_set_state(pipeline, GST_STATE_PLAYING);
   g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(pipeline->bus, GST_CLOCK_TIME_NONE,
                                                          GST_MESSAGE_EOS | GST_MESSAGE_ERROR);
@@ -144,7 +131,7 @@ GST_END_TEST
 static Suite *stress_suite(void) {
   TCase *tests;
   Suite *suite = element_suite("stress", &tests);
-  tcase_add_test(tests, sixteen_pipelines_start_beside_another_fftw_user);
+  tcase_add_test(tests, sixteen_pipelines_start_at_once);
   tcase_add_test(tests, it_survives_state_changes_seeks_caps_and_property_writes);
   return suite;
 }

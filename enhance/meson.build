@@ -6,8 +6,12 @@ kernel_sources = []
 foreach folder : ['settings', 'stft', 'noise', 'snr', 'gain', 'net', 'kernels', 'support', 'engine']
   subdir(folder)
 endforeach
+if fs.exists('guard/meson.build')
+  subdir('guard')
+endif
 subdir('stft/fft_library')
-enhance_dependencies = [fft_dependencies, libm, dependency('threads')]
+has_pthreads = host_machine.system() not in ['windows', 'wasi', 'emscripten']
+enhance_dependencies = [fft_dependencies, libm, has_pthreads ? dependency('threads') : []]
 
 instruction_sets = {'baseline': []}
 if host_machine.cpu_family() == 'x86_64'

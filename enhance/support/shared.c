@@ -1,10 +1,10 @@
 #include "support/shared.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "support/error.h"
+#include "support/lock.h"
 
 enum { IDLE_TABLES_KEPT = 16 };
 
@@ -17,7 +17,7 @@ typedef struct Entry {
   unsigned char key[];
 } Entry;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static EnhLock lock = ENH_LOCK_INIT;
 static Entry *entries; /* most recently acquired first */
 
 static void destroy_entry(Entry *entry) {
@@ -40,7 +40,7 @@ static void drop_idle_beyond(size_t kept) {
 
 /* Takes the matching entry, or else the candidate, which may be nullptr. */
 static Entry *claim(const EnhTableKind *kind, const void *key, size_t key_size, Entry *candidate) {
-  pthread_mutex_lock(&lock);
+  enh_lock(&lock);
   Entry *entry = candidate;
   for (Entry **link = &entries; *link; link = &(*link)->next) {
     if ((*link)->kind == kind && (*link)->key_size == key_size &&
@@ -55,7 +55,7 @@ static Entry *claim(const EnhTableKind *kind, const void *key, size_t key_size, 
     entry->next = entries;
     entries = entry;
   }
-  pthread_mutex_unlock(&lock);
+  enh_unlock(&lock);
   return entry;
 }
 
@@ -87,16 +87,16 @@ const void *enh_shared_acquire(const EnhTableKind *kind, const void *key, size_t
 void enh_shared_release(const void *table) {
   if (!table)
     return;
-  pthread_mutex_lock(&lock);
+  enh_lock(&lock);
   for (Entry *entry = entries; entry; entry = entry->next)
     if (entry->table == table)
       entry->users--;
   drop_idle_beyond(IDLE_TABLES_KEPT);
-  pthread_mutex_unlock(&lock);
+  enh_unlock(&lock);
 }
 
 void enh_shared_trim(void) {
-  pthread_mutex_lock(&lock);
+  enh_lock(&lock);
   drop_idle_beyond(0);
-  pthread_mutex_unlock(&lock);
+  enh_unlock(&lock);
 }

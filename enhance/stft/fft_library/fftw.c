@@ -1,8 +1,8 @@
 #include "stft/fft_library/plan.h"
 
-#include <pthread.h>
 #include <stdio.h> /* before fftw3.h, which would include it as hidden */
 
+#include "support/lock.h"
 #include "support/memory.h"
 
 #ifdef ENH_PRIVATE_FFTW
@@ -20,7 +20,7 @@
 [[gnu::constructor]] static void guard_planner(void) { fftwf_make_planner_thread_safe(); }
 #endif
 
-static pthread_mutex_t planner = PTHREAD_MUTEX_INITIALIZER;
+static EnhLock planner = ENH_LOCK_INIT;
 
 /* Above 384 points, FFTW_ESTIMATE makes plans for 3 * 2^n that are nearly twice as slow. */
 bool enh_fft_is_faster_in_halves(size_t points) { return points % 3 == 0 && points > 384; }
@@ -29,19 +29,19 @@ EnhFftPlan *enh_fft_plan_create(size_t points, EnhFftDirection direction) {
   fftwf_complex *arrays = enh_allocate(2 * points * sizeof *arrays);
   if (!arrays)
     return nullptr;
-  pthread_mutex_lock(&planner);
+  enh_lock(&planner);
   /* Measured plans take a thousand times as long to make, and differ from run to run. */
   fftwf_plan plan = fftwf_plan_dft_1d((int)points, arrays, arrays + points, direction,
                                       FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
-  pthread_mutex_unlock(&planner);
+  enh_unlock(&planner);
   free(arrays);
   return (EnhFftPlan *)plan;
 }
 
 void enh_fft_plan_destroy(EnhFftPlan *plan) {
-  pthread_mutex_lock(&planner);
+  enh_lock(&planner);
   fftwf_destroy_plan((fftwf_plan)plan);
-  pthread_mutex_unlock(&planner);
+  enh_unlock(&planner);
 }
 
 void enh_fft_plan_run(EnhFftPlan *plan, float *from, float *to) {

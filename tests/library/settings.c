@@ -206,6 +206,83 @@ static void a_preset_sets_the_sound_and_leaves_the_rest(void) {
   CHECK(enh_preset_find("low_latency") && !enh_preset_find("low"));
 }
 
+/* The papers' set-up: 16 kHz, frames of 512 every 128, and here white noise of a known power. */
+enum { PAPER_RATE = 16000, PAPER_FRAME = 512, PAPER_HOP = 128 };
+constexpr double NOISE_DB = -40;
+
+/* The power of one bin of the frame that ends at `end`, over that of the noise. */
+static double posterior_snr(const float *signal, size_t end, double hz) {
+  double re = 0, im = 0, energy = 0;
+  for (size_t n = 0; n < PAPER_FRAME; n++) {
+    /* Plourde 2009, eq. 3.8. */
+    const double rise = pow(sin(M_PI * (double)(n % 256 + 1) / (2 * 257)), 2);
+    const double window = n < 256 ? rise : 1 - rise, angle = 2 * M_PI * hz * (double)n / PAPER_RATE;
+    const double sample = end + n < PAPER_FRAME ? 0 : window * signal[end + n - PAPER_FRAME];
+    re += sample * cos(angle);
+    im += sample * sin(angle);
+    energy += window * window;
+  }
+  return (re * re + im * im) / energy / pow(10, NOISE_DB / 10);
+}
+
+/* Plourde 2009, eq. 3.55, 5.7 and 5.10 to 5.12. The memory is the last clean power. */
+static double plourde_gain(double gamma, double hz, double memory[static 5]) {
+  const double alpha = 0.5 + 0.4 * fmax(hz - 2000, 0) / 6000;
+  const double beta = 1 - 0.8 * log1p(hz / 165.4) / log1p(8000 / 165.4);
+  const double xi = fmax(0.98 * memory[0] + 0.02 * fmax(gamma - 1, 0), pow(10, -2.5));
+  const double gain = enh_gwsa_gain(alpha, beta, 0, xi, gamma);
+  memory[0] = gain * gain * gamma;
+  return gain;
+}
+
+/* Enzner and Thüne, eq. 11 to 16. The memory is the last five frames. */
+static double enzner_gain(double gamma, double, double memory[static 5]) {
+  memmove(memory + 1, memory, 4 * sizeof *memory);
+  memory[0] = gamma;
+  const double sum = memory[0] + memory[1] + memory[2] + memory[3] + memory[4];
+  double weighted = 0, total = 0;
+  for (int db = -130; db <= 100; db++) {
+    const double snr = pow(10, db / 10.0), deviations = (db - (-58 - NOISE_DB)) / 18;
+    const double likelihood = exp(-5 * log1p(snr) - sum / (1 + snr) - deviations * deviations / 2);
+    weighted += likelihood * snr / (1 + snr);
+    total += likelihood;
+  }
+  return weighted / total;
+}
+
+static double worst_error_db(const char *preset, double (*formula)(double, double, double *)) {
+  static float in[PAPER_RATE], out[PAPER_HOP], known[PAPER_FRAME + 1];
+  add_white_noise(memset(in, 0, sizeof in), COUNT(in), NOISE_DB, 1);
+  add_vowel(in + 6000, 5000, PAPER_RATE, 125, -20, 300);
+  EnhSettings settings = defaults();
+  Enh *enh;
+  CHECK(enh_settings_apply_preset(&settings, preset, nullptr) == ENH_OK);
+  settings.params.noise_estimator = ENH_NOISE_PROFILE;
+  CHECK(enh_create_from(&settings, &enh, nullptr) == ENH_OK && enh_hop(enh) == PAPER_HOP);
+  for (size_t k = 0; k < COUNT(known); k++)
+    known[k] = (float)pow(10, NOISE_DB / 10);
+  CHECK(enh_set_noise(enh, known) == ENH_OK);
+  const double frequencies[] = {62.5, 250, 1000, 3000, 7000};
+  double memory[COUNT(frequencies)][5] = {}, worst = 0;
+  for (size_t end = PAPER_HOP; end <= COUNT(in); end += PAPER_HOP) {
+    enh_process_hops(enh, in + end - PAPER_HOP, out, 1);
+    for (size_t f = 0; f < COUNT(frequencies); f++) {
+      const double hz = frequencies[f], gain = formula(posterior_snr(in, end, hz), hz, memory[f]);
+      const float ours = enh_gains(enh, 0)[lround(hz / 8000 * (double)(enh_bins(enh) - 1))];
+      /* The papers do not say how to start. */
+      if (end > COUNT(in) / 4)
+        worst = fmax(worst, fabs(20 * log10(ours / gain)));
+    }
+  }
+  enh_destroy(enh);
+  return worst;
+}
+
+static void the_papers_presets_give_the_papers_gains(void) {
+  CHECK_RANGE(worst_error_db("plourde", plourde_gain), 0, 0.05);
+  CHECK_RANGE(worst_error_db("enzner", enzner_gain), 0, 0.05);
+}
+
 static void a_handle_takes_the_controls_too(void) {
   EnhSettings settings = defaults();
   settings.controls.bypass = true;
@@ -238,6 +315,7 @@ int main(void) {
   RUN(refusals_name_the_cause_and_change_nothing);
   RUN(files_are_checked_as_they_are_set);
   RUN(a_preset_sets_the_sound_and_leaves_the_rest);
+  RUN(the_papers_presets_give_the_papers_gains);
   RUN(a_handle_takes_the_controls_too);
   RUN(the_version_is_the_headers);
   return check_finish();

@@ -1,12 +1,13 @@
 /* The library alone: cleans raw mono 16-bit audio from stdin to stdout, in blocks of any size.
  *
  *   cc library.c $(pkg-config --cflags --libs speechenhance) -o clean
- *   ./clean 16000 < noisy.raw > clean.raw
+ *   ./clean 16000 [NAME=VALUE...] < noisy.raw > clean.raw
  */
 #include <enhance.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { BLOCK = 1000 };
 
@@ -17,13 +18,25 @@ static void write_after_delay(const int16_t *block, size_t count, size_t *delay)
   fwrite(block + skipped, sizeof *block, count - skipped, stdout);
 }
 
+static EnhStatus create(int argc, char **argv, Enh **enh, EnhError *error) {
+  EnhSettings settings;
+  enh_settings_init(&settings, argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 16000, 1);
+  settings.config.format = ENH_FORMAT_S16;
+  for (int i = 2; i < argc; i++) {
+    char *value = argv[i] + strcspn(argv[i], "=");
+    if (*value)
+      *value++ = '\0';
+    const EnhStatus status = enh_settings_set_text(&settings, argv[i], value, error);
+    if (status != ENH_OK)
+      return status;
+  }
+  return enh_create_from(&settings, enh, error);
+}
+
 int main(int argc, char **argv) {
-  EnhConfig config;
-  enh_config_init(&config, argc > 1 ? (unsigned)strtoul(argv[1], NULL, 10) : 16000, 1);
-  config.format = ENH_FORMAT_S16;
   Enh *enh;
   EnhError error;
-  if (enh_create(&config, NULL, &enh, &error) != ENH_OK) {
+  if (create(argc, argv, &enh, &error) != ENH_OK) {
     fprintf(stderr, "%s\n", error.message);
     return EXIT_FAILURE;
   }

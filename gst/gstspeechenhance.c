@@ -123,10 +123,11 @@ static void gst_speech_enhance_class_init(GstSpeechEnhanceClass *klass) {
   object_class->finalize = finalize;
   transform_class_init(GST_AUDIO_FILTER_CLASS(klass));
 
-  active_snr_spec = g_param_spec_enum("active-snr-estimator", "Active SNR estimator",
-                                      "The SNR stage that runs with the other settings",
-                                      property_choice_type(enh_setting_find("snr-estimator")),
-                                      ENH_SNR_LEARNED, G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
+  active_snr_spec =
+      g_param_spec_enum("active-snr-estimator", "Active SNR estimator",
+                        "For research. The SNR stage that runs with the other settings.",
+                        property_choice_type(enh_setting_find("snr-estimator")), ENH_SNR_LEARNED,
+                        G_PARAM_READABLE | G_PARAM_STATIC_STRINGS);
   g_object_class_install_property(object_class, properties_install(object_class), active_snr_spec);
   g_signal_new_class_handler("save-profile", G_TYPE_FROM_CLASS(klass),
                              G_SIGNAL_RUN_LAST | G_SIGNAL_ACTION, G_CALLBACK(save_profile), nullptr,

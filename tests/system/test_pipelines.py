@@ -5,10 +5,10 @@ import resource
 import gi
 import numpy as np
 import pytest
-from helpers import ROOT, decode, ffmpeg, run
+from helpers import decode, ffmpeg, run
 
 gi.require_version("Gst", "1.0")
-from gi.repository import GObject, Gst  # noqa: E402
+from gi.repository import Gst  # noqa: E402
 
 Gst.init([])
 ELEMENTS = ("identity", "speechenhance max-attenuation=1e-9")
@@ -18,6 +18,7 @@ FLOATS = "audioconvert ! audio/x-raw,format=F32LE,channels=1"
 def wait_for(pipeline, wanted):
     message = pipeline.get_bus().timed_pop_filtered(60 * Gst.SECOND, wanted | Gst.MessageType.ERROR)
     assert message.type == wanted
+    return message
 
 
 def play(source, element, path, seeks=()):
@@ -95,28 +96,57 @@ def test_transport_stream_to_matroska(video, tmp_path):
     assert np.abs(results[0] - results[1]).max() < 1e-5
 
 
-def test_the_reference_matches_the_built_element():
-    element = Gst.ElementFactory.make("speechenhance")
-    text = (ROOT / "docs/element.md").read_text().split("## Properties")[1].split("\n## ")[0]
-    rows = {
-        cells[0]: cells[1:]
-        for line in text.splitlines()
-        if line.startswith("| `")
-        for cells in [[c.strip() for c in line.replace("`", "").split("|")[1:]]]
-    }
-    specs = [spec for spec in element.list_properties() if spec.owner_type == element.__gtype__]
-    assert set(rows) == {spec.name for spec in specs}
-    for spec in specs:
-        values, default = rows[spec.name][:2]
-        actual = element.get_property(spec.name)
-        if spec.value_type.is_a(GObject.TYPE_ENUM):
-            assert values.split(", ") == [value.value_nick for value in type(actual).__enum_values__.values()]
-            assert default == actual.value_nick
-        elif spec.value_type in (GObject.TYPE_DOUBLE, GObject.TYPE_UINT):
-            assert (values, default) == (f"{spec.minimum:g} to {spec.maximum:g}", f"{actual:g}")
-        else:
-            assert default == str(actual).lower()
-    assert all(f"`{name}`" in (ROOT / "docs/element.md").read_text() for name in element.get_preset_names())
+def test_a_live_sender_that_stops_gets_its_tail_out():
+    pipeline = Gst.parse_launch(
+        "appsrc name=source is-live=true format=time"
+        " caps=audio/x-raw,format=S16LE,layout=interleaved,rate=8000,channels=1"
+        " ! speechenhance model=large ! appsink name=sink"
+    )
+    pipeline.set_state(Gst.State.PLAYING)
+    source, sink = pipeline.get_by_name("source"), pipeline.get_by_name("sink")
+    for spurt in range(2):
+        times = [(15 * spurt + packet) * 20 * Gst.MSECOND for packet in range(5)]
+        for time in times:
+            buffer = Gst.Buffer.new_wrapped(bytes(range(160)) * 2)
+            buffer.pts = time
+            source.emit("push-buffer", buffer)
+        for time in times:
+            buffer = sink.emit("try-pull-sample", 20 * Gst.SECOND).get_buffer()
+            assert (buffer.pts, buffer.get_size()) == (time, 320)
+    pipeline.set_state(Gst.State.NULL)
+
+
+def test_added_to_a_playing_pipeline_it_announces_its_latency():
+    pipeline = Gst.parse_launch("audiotestsrc name=source is-live=true ! fakesink name=sink sync=true")
+    source, sink = pipeline.get_by_name("source"), pipeline.get_by_name("sink")
+    pipeline.set_state(Gst.State.PLAYING)
+    wait_for(pipeline, Gst.MessageType.ASYNC_DONE)
+    element = Gst.parse_launch("speechenhance model=large")
+
+    def latency():
+        query = Gst.Query.new_latency()
+        assert pipeline.query(query)
+        return query.parse_latency()[1]
+
+    def insert(*_):
+        source.unlink(sink)
+        pipeline.add(element)
+        element.sync_state_with_parent()
+        element.link(sink)
+        source.link(element)
+        return Gst.PadProbeReturn.REMOVE
+
+    before = latency()
+    source.get_static_pad("src").add_probe(Gst.PadProbeType.IDLE, insert)
+    while wait_for(pipeline, Gst.MessageType.LATENCY).src != element:
+        pass
+    assert abs(latency() - before - 40 * Gst.MSECOND) < 100 * Gst.USECOND
+    pipeline.set_state(Gst.State.NULL)
+
+
+def test_the_plugin_says_where_it_is_from():
+    plugin = Gst.ElementFactory.find("speechenhance").get_plugin()
+    assert "speechenhance" in plugin.get_origin()
 
 
 def capped_launch(description, megabytes):

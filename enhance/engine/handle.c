@@ -18,6 +18,9 @@ static EnhTrack lay_out_track(const Enh *enh, EnhArena *arena) {
   track.noise = enh_take(arena, enh_noise_state_size(room));
   track.network = enh_take(arena, enh_learned_track_size(enh->model, &enh->largest));
   track.limit = enh_take(arena, sizeof *track.limit);
+  track.mute = enh_take(arena, sizeof *track.mute);
+  track.held = enh_take(arena, sizeof *track.held);
+  track.tones = enh_take(arena, sizeof *track.tones);
   return track;
 }
 
@@ -28,23 +31,26 @@ static void lay_out(Enh *enh, EnhArena *arena) {
   enh_take(arena, sizeof *enh);
   enh->channels = enh_take(arena, channels * sizeof *enh->channels);
   enh->spectra = enh_take(arena, channels * sizeof *enh->spectra);
+  enh->guards = enh_take(arena, channels * sizeof *enh->guards);
   enh->tracks = enh_take(arena, channels * sizeof *enh->tracks);
   enh->network_channel_size = enh_learned_channel_size(enh->model, f);
   enh->network_channels = enh_take(arena, channels * enh->network_channel_size);
   enh->profile.power = enh_take_floats(arena, f->padded);
-  enh->scratch.frame = enh_take_floats(arena, f->size + ENH_BLOCK);
-  enh->scratch.packed = enh_take_floats(arena, f->size + ENH_BLOCK);
+  enh->scratch = enh_scratch_lay_out(arena, f);
   enh->copies = enh_take_floats(arena, f->lookahead ? channels * 2 * f->padded : 0);
   enh->ones = enh_take_floats(arena, f->lookahead ? f->padded : 0);
   enh->block_in = enh_take(arena, f->hop * channels * sizeof(float));
   enh->block_out = enh_take(arena, f->hop * channels * sizeof(float));
   for (size_t c = 0; c < channels; c++) {
     const EnhChannel channel = enh_channel_lay_out(arena, f);
+    EnhChannelGuards guards = {.hum = enh_take(arena, enh_hum_state_size())};
+    guards.link = c > 0 ? enh_take(arena, enh_link_state_size(f)) : nullptr;
     const size_t start = arena->used;
     const EnhTrack track = lay_out_track(enh, arena);
     enh->track_size = arena->used - start;
     if (arena->base) {
       enh->channels[c] = channel;
+      enh->guards[c] = guards;
       enh->tracks[c] = track;
     }
   }
@@ -104,12 +110,20 @@ void enh_reset(Enh *enh, EnhReset what) {
   const EnhFraming *f = &enh->largest;
   for (size_t c = 0; c < enh->config.channels; c++) {
     enh_channel_reset(&enh->channels[c], f);
-    if (what == ENH_RESET_ALL)
-      memset(enh->tracks[c].memory, 0, enh->track_size);
+    enh->tracks[c].has_sound = false;
+    memset(enh->guards[c].hum, 0, enh_hum_state_size()); /* its phase is lost with the signal */
+    if (what != ENH_RESET_ALL)
+      continue;
+    memset(enh->tracks[c].memory, 0, enh->track_size);
+    enh->guards[c].offset = (EnhOffsetState){};
+    if (c > 0)
+      memset(enh->guards[c].link, 0, enh_link_state_size(f));
   }
   memset(enh->network_channels, 0, enh->config.channels * enh->network_channel_size);
-  if (what == ENH_RESET_ALL)
+  if (what == ENH_RESET_ALL) {
     memset(enh->plan->rule_states, 0, enh->config.channels * enh->plan->rule.state_size);
+    enh->linked = 0;
+  }
   memset(enh->block_out, 0, f->hop * enh->config.channels * enh_sample_size(enh));
   enh->block_fill = 0;
   enh->started = false;

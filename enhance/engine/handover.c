@@ -3,7 +3,7 @@
 
 static void change_transform(Enh *enh, const EnhStft *from, const EnhStft *to) {
   const EnhRegrid change = {&from->framing, &to->framing, enh->largest.padded, enh->scratch.frame};
-  for (size_t t = 0; t < enh_track_count(enh); t++) {
+  for (size_t t = 0; t < enh->config.channels; t += enh_track_width(enh, t)) {
     enh_regrid(&change, enh->tracks[t].bins.noise);
     enh_regrid(&change, enh->tracks[t].bins.clean);
     enh_regrid_noise(enh->tracks[t].noise, &change);
@@ -11,15 +11,12 @@ static void change_transform(Enh *enh, const EnhStft *from, const EnhStft *to) {
   enh_regrid(&change, enh->profile.power);
   const size_t length = enh_ring_length(&to->framing);
   for (size_t c = 0; c < enh->config.channels; c++) {
+    if (c > 0)
+      enh_restart_link(enh->guards[c].link);
     enh_clear(enh->channels[c].ring, length * 2 * enh->largest.padded);
     for (size_t age = 0; age + 1 < length; age++)
       enh_channel_analyse(&enh->channels[c], enh->kernels, to, enh->scratch, age);
   }
-}
-
-static void unlink_tracks(Enh *enh) {
-  for (size_t t = 1; t < enh->config.channels; t++)
-    memcpy(enh->tracks[t].memory, enh->tracks[0].memory, enh->track_size);
 }
 
 void enh_adopt_pending_plan(Enh *enh) {
@@ -28,10 +25,7 @@ void enh_adopt_pending_plan(Enh *enh) {
   EnhPlan *old = enh->plan, *plan = atomic_exchange(&enh->pending, NULL);
   if (plan->stft.framing.size != old->stft.framing.size)
     change_transform(enh, &old->stft, &plan->stft);
-  if (old->params.link_channels && !plan->params.link_channels)
-    unlink_tracks(enh);
-  if (plan->rule.rule == old->rule.rule && plan->rule.state_size == old->rule.state_size &&
-      plan->params.link_channels == old->params.link_channels)
+  if (plan->rule.rule == old->rule.rule && plan->rule.state_size == old->rule.state_size)
     memcpy(plan->rule_states, old->rule_states, enh->config.channels * plan->rule.state_size);
   enh->plan = plan;
   enh_adopt_profile(&enh->profile, &plan->profile, &plan->stft.framing);

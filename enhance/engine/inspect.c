@@ -11,35 +11,53 @@ size_t enh_bins(const Enh *enh) { return enh->plan->stft.framing.bins; }
 const float *enh_gains(const Enh *enh, unsigned channel) {
   if (channel >= enh->config.channels)
     return NULL;
-  return enh->tracks[enh->plan->params.link_channels ? 0 : channel].bins.applied;
+  while (enh->linked >> channel & 1)
+    channel--;
+  return enh->tracks[channel].bins.applied;
+}
+
+static double speech_probability(const Enh *enh, const EnhTrack *track) {
+  const EnhFraming *f = &enh->plan->stft.framing;
+  const double learned =
+      enh->plan->learned ? enh_learned_speech_probability(&enh->plan->network, track->network) : -1;
+  if (learned >= 0)
+    return learned;
+  const EnhPowerSums low = enh->kernels->spectrum->sum_powers(&track->bins, track->bins.gain,
+                                                              enh_bins_up_to(f, SPEECH_BAND_HZ));
+  const double ratio = low.output / (low.input + ENH_TINY_POWER) / EVEN_ODDS_SHARE;
+  const double odds = ratio * ratio * ratio;
+  return odds / (1 + odds);
 }
 
 void enh_get_levels(const Enh *enh, EnhLevels *levels) {
   const EnhFraming *f = &enh->plan->stft.framing;
-  const EnhSpectrumKernels *kernels = enh->kernels->spectrum;
-  const size_t tracks = enh_track_count(enh), low = enh_bins_up_to(f, SPEECH_BAND_HZ);
-  const double share = 2 / (double)(f->size * tracks);
-  *levels = (EnhLevels){0};
-  for (size_t t = 0; t < tracks; t++) {
-    const EnhBins *b = &enh->tracks[t].bins;
-    double input = kernels->total(b->power, f->padded), noise = kernels->total(b->noise, f->padded);
-    double output = kernels->filtered_power(b->applied, b->power, f->padded);
+  *levels = (EnhLevels){};
+  for (size_t t = 0, width; t < enh->config.channels; t += width) {
+    width = enh_track_width(enh, t);
+    const EnhTrack *track = &enh->tracks[t];
+    const EnhBins *b = &track->bins;
+    EnhPowerSums sums = enh->kernels->spectrum->sum_powers(b, b->applied, f->padded);
     /* The end bins stand for half as much of the spectrum as the others. */
     for (size_t k = 0; k < f->bins; k += f->bins - 1) {
-      input -= 0.5 * b->power[k];
-      output -= 0.5 * b->power[k] * b->applied[k] * b->applied[k];
-      noise -= 0.5 * b->noise[k];
+      sums.input -= 0.5f * b->power[k];
+      sums.output -= 0.5f * b->power[k] * b->applied[k] * b->applied[k];
+      sums.noise -= 0.5f * b->noise[k];
     }
-    const double kept = kernels->filtered_power(b->gain, b->power, low) /
-                        (kernels->total(b->power, low) + ENH_TINY_POWER);
-    const double ratio = kept / EVEN_ODDS_SHARE, odds = ratio * ratio * ratio;
-    const double heard = enh->plan->learned ? enh_learned_speech_probability(&enh->plan->network,
-                                                                             enh->tracks[t].network)
-                                            : -1;
-    levels->input_power += share * input;
-    levels->output_power += share * (enh->controls.bypass ? input : output);
-    levels->noise_power += share * noise;
-    levels->speech_probability += (heard >= 0 ? heard : odds / (1 + odds)) / (double)tracks;
+    const double share = (double)width / enh->config.channels, scale = 2 * share / (double)f->size;
+    levels->input_power += scale * sums.input;
+    levels->output_power += scale * (enh->controls.bypass ? sums.input : sums.output);
+    levels->noise_power += scale * sums.noise;
+    if (track->has_sound)
+      levels->speech_probability += share * speech_probability(enh, track);
+  }
+  /* What the guards subtract was in the input, and is noise. */
+  for (size_t c = 0; c < enh->config.channels; c++) {
+    const double removed =
+        enh_channel_removed_power(&enh->channels[c], enh->kernels, f) / enh->config.channels;
+    const double gain = enh->controls.bypass ? 1 : enh->least_gain;
+    levels->input_power += removed;
+    levels->output_power += gain * gain * removed;
+    levels->noise_power += removed;
   }
 }
 

@@ -4,4 +4,5 @@ enhance_sources += files(
   'inspect.c',
   'plan.c',
   'process.c',
+  'tracks.c',
 )

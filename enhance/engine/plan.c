@@ -7,9 +7,20 @@ static EnhStatus plan_stages(EnhPlan *plan, const EnhModel *model, size_t channe
                              EnhError *error) {
   const EnhParams *params = &plan->params;
   const EnhFraming *framing = &plan->stft.framing;
-  plan->noise = enh_plan_noise(params, framing, plan->learned);
+  const bool rule_needs_noise = !enh_rule(params->estimator)->takes_prior;
+  plan->noise_from_network = plan->network_alone || (plan->learned && rule_needs_noise);
+  plan->holds_notes = !plan->learned && params->noise_estimator == ENH_NOISE_TRACKING;
+  plan->noise = enh_plan_noise(params, framing,
+                               !plan->learned     ? ENH_NOISE_FOR_SNR
+                               : rule_needs_noise ? ENH_NOISE_FOR_RULE
+                                                  : ENH_NOISE_BESIDE_NETWORK);
   plan->snr = enh_plan_snr(params, framing);
   plan->limit = enh_plan_limit(params, framing, plan->learned);
+  plan->offset = enh_plan_offset(framing);
+  plan->link = enh_plan_link(framing);
+  plan->mute = enh_plan_mute(framing);
+  plan->held = enh_plan_held(framing);
+  enh_plan_tones(&plan->tones, framing);
   EnhStatus status = enh_plan_profile(&plan->profile, params, framing, error);
   if (status == ENH_OK && plan->learned)
     status = enh_plan_learned(&plan->network, model, framing, plan->snr.floor, error);

@@ -4,6 +4,11 @@
 
 #include "gain/limit.h"
 #include "gain/rules.h"
+#include "guard/held.h"
+#include "guard/link.h"
+#include "guard/mute.h"
+#include "guard/offset.h"
+#include "guard/tones.h"
 #include "net/learned.h"
 #include "noise/noise.h"
 #include "noise/profile.h"
@@ -13,7 +18,9 @@ typedef struct EnhPlan {
   struct EnhPlan *next_retired;
   EnhParams params;
   bool two_step, learned;
-  bool network_alone; /* it covers every bin, so the statistical estimates rest */
+  bool network_alone; /* it covers every bin, so the statistical SNR rests */
+  bool noise_from_network;
+  bool holds_notes; /* the noise tracker decides what is speech, and must be told of them */
 
   EnhStft stft;
   EnhProfilePlan profile;
@@ -23,6 +30,12 @@ typedef struct EnhPlan {
   EnhRulePlan rule;
   char *rule_states; /* their size depends on the parameters, so they live here */
   EnhLimitPlan limit;
+
+  EnhOffsetPlan offset;
+  EnhLinkPlan link;
+  EnhMutePlan mute;
+  EnhHeldPlan held;
+  EnhTonePlan tones;
 } EnhPlan;
 
 /* The parameters must have passed enh_check_values(). */

@@ -23,6 +23,7 @@ static EnhFade next_fade(Enh *enh) {
   if (!enh->started) {
     enh->wet = wet;
     enh->dry = dry;
+    enh->last_least_gain = enh->least_gain;
     enh->started = true;
   }
   EnhFade fade = {.wet = enh->wet, .dry = enh->dry};
@@ -37,6 +38,12 @@ static EnhFade next_fade(Enh *enh) {
     fade.dry_step = (enh->dry - fade.dry) / hop;
   }
   return fade;
+}
+
+static void subtract_offset_and_hum(Enh *enh, size_t c) {
+  const EnhHop hop = {enh->kernels, &enh->plan->stft.framing, &enh->channels[c], enh->scratch};
+  enh_remove_offset(&enh->plan->offset, &enh->guards[c].offset, &hop);
+  enh_remove_hum(enh->guards[c].hum, &hop);
 }
 
 static EnhLearnedMemory network_memory(const Enh *enh, size_t track) {
@@ -57,14 +64,15 @@ static EnhSpectrum analyse(Enh *enh, size_t c) {
   return (EnhSpectrum){copy, copy + f->padded};
 }
 
-static EnhFrame gather_frame(const Enh *enh, size_t track, size_t channel_count) {
+static EnhFrame gather_frame(Enh *enh, size_t track, size_t channel_count) {
+  const uint64_t muted = enh_is_guarded(enh) ? enh_follow_mutes(enh, track, channel_count) : 0;
   const EnhFraming *f = &enh->plan->stft.framing;
   const EnhBins *bins = &enh->tracks[track].bins;
   uint64_t audible = 0;
   for (size_t c = track; c < track + channel_count; c++) {
     enh->kernels->spectrum->add_power(bins->power, enh->spectra[c], c == track ? 0 : 1,
                                       1 / (float)channel_count, f->padded);
-    audible |= enh->channels[c].audible;
+    audible |= enh->channels[c].audible & ~muted;
   }
   return (EnhFrame){
       .kernels = enh->kernels,
@@ -84,42 +92,65 @@ static EnhFrame gather_frame(const Enh *enh, size_t track, size_t channel_count)
 }
 
 /* The method: the noise, then the a priori SNR, then the rule's gain, then its limits. */
-static void estimate_gains(Enh *enh, size_t t, const EnhFrame *frame) {
+static void estimate_gains(Enh *enh, size_t t, const EnhFrame *frame, bool noise_waits) {
   const EnhPlan *plan = enh->plan;
   const EnhTrack *track = &enh->tracks[t];
-  void *rule_state = plan->rule_states + t * plan->rule.state_size;
-  if (enh->controls.learn_noise && frame->complete)
-    enh_learn_profile(&enh->profile, frame);
-
-  if (frame->has_sound && !plan->network_alone) {
+  if (!plan->noise_from_network && !noise_waits)
     enh_estimate_noise(&plan->noise, track->noise, enh->profile.power, frame);
+  if (!plan->network_alone)
     enh_estimate_snr(&plan->snr, frame);
-  }
-  if (plan->learned && (frame->has_sound || enh_has_sound(frame->framing, frame->audible, 0)))
+  if (plan->learned)
     enh_learned_estimate(&plan->network, network_memory(enh, t), frame);
-  if (!frame->has_sound)
-    return;
-  if (plan->network_alone)
+  if (plan->noise_from_network)
     enh_follow_network(&plan->noise, track->noise, frame);
 
-  enh_apply_rule(&plan->rule, rule_state, frame);
+  enh_apply_rule(&plan->rule, enh_rule_state(enh, t), frame);
   if (plan->two_step) {
     enh_refine_snr(&plan->snr, frame);
-    enh_apply_rule(&plan->rule, rule_state, frame);
+    enh_apply_rule(&plan->rule, enh_rule_state(enh, t), frame);
   }
   enh_limit_gain(&plan->limit, track->limit, frame);
 }
 
-static void synthesise(Enh *enh, size_t track, const EnhFrame *frame, size_t c) {
+/* Sets the track's applied gains, and returns the bins that the guards keep as they are. */
+static EnhKeptBins decide_gains(Enh *enh, size_t t, const EnhFrame *frame) {
+  const EnhPlan *plan = enh->plan;
+  EnhTrack *track = &enh->tracks[t];
+  track->has_sound = frame->has_sound;
+  if (!frame->has_sound) {
+    if (plan->learned && enh_has_sound(frame->framing, frame->audible, 0))
+      enh_learned_estimate(&plan->network, network_memory(enh, t), frame);
+    enh_close_gain(frame);
+    return (EnhKeptBins){};
+  }
+  if (enh->controls.learn_noise && frame->complete)
+    enh_learn_profile(&enh->profile, frame);
+
+  const bool guarded = enh_is_guarded(enh);
+  const EnhNote note = guarded && plan->holds_notes
+                           ? enh_find_held_note(&plan->held, track->held, frame)
+                           : ENH_NO_NOTE;
+  estimate_gains(enh, t, frame, note == ENH_HELD_NOTE);
+  EnhKeptBins kept = guarded ? enh_find_tones(&plan->tones, track->tones, frame) : (EnhKeptBins){};
+  if (note == ENH_OPENING_NOTE)
+    kept = (EnhKeptBins){1, {{0, frame->framing->bins}}};
+  enh_keep_gains(&kept, frame);
+  return kept;
+}
+
+static void synthesise(Enh *enh, size_t track, const EnhFrame *frame, size_t c,
+                       const EnhKeptBins *kept) {
   const EnhFraming *f = frame->framing;
   EnhChannel *channel = &enh->channels[track + c];
   const EnhSpectrum spectrum = frame->spectra[c];
   const float *gain =
       enh_has_sound(f, channel->audible, f->lookahead) ? frame->bins->applied : nullptr;
-  if (enh->plan->learned && f->lookahead && enh_ring_has_sound(f, channel->audible)) {
+  if (enh->plan->learned && f->lookahead &&
+      enh_ring_has_sound(f, channel->audible & frame->audible)) {
     enh->kernels->samples->multiply(spectrum.re, spectrum.re, frame->bins->applied, f->padded);
     enh->kernels->samples->multiply(spectrum.im, spectrum.im, frame->bins->applied, f->padded);
     enh_learned_correct(&enh->plan->network, network_memory(enh, track), frame, c, spectrum);
+    enh_keep_spectrum(kept, spectrum, enh_frame_spectrum(frame, c, 0));
     gain = enh->ones;
   }
   enh_channel_synthesise(channel, enh->kernels, frame->stft, enh->scratch, spectrum, gain);
@@ -129,21 +160,26 @@ static void process_hop(Enh *enh, const char *in, char *out) {
   enh_adopt_pending_plan(enh);
   const EnhFraming *framing = &enh->plan->stft.framing;
   const size_t channels = enh->config.channels, sample = enh_sample_size(enh);
-  const size_t group = enh->plan->params.link_channels ? channels : 1;
   for (size_t c = 0; c < channels; c++) {
     enh_channel_read(&enh->channels[c], enh->kernels, &enh->config, framing,
                      in ? in + c * sample : nullptr);
+    if (enh_is_guarded(enh))
+      subtract_offset_and_hum(enh, c);
     enh->spectra[c] = analyse(enh, c);
   }
+  enh_link_channels(enh);
 
   const EnhFade fade = next_fade(enh);
-  for (size_t track = 0; track < channels; track += group) {
-    const EnhFrame frame = gather_frame(enh, track, group);
-    estimate_gains(enh, track, &frame);
-    for (size_t c = 0; c < group; c++) {
-      synthesise(enh, track, &frame, c);
-      enh_channel_write(&enh->channels[track + c], enh->kernels, &enh->config, framing, fade,
-                        enh->scratch.frame, out + (track + c) * sample);
+  const float least_gains[2] = {enh->last_least_gain, enh->least_gain};
+  enh->last_least_gain = enh->least_gain;
+  for (size_t track = 0, width; track < channels; track += width) {
+    width = enh_track_width(enh, track);
+    const EnhFrame frame = gather_frame(enh, track, width);
+    const EnhKeptBins kept = decide_gains(enh, track, &frame);
+    for (size_t c = 0; c < width; c++) {
+      synthesise(enh, track, &frame, c, &kept);
+      enh_channel_write(&enh->channels[track + c], enh->kernels, &enh->config, framing, least_gains,
+                        fade, enh->scratch.frame, out + (track + c) * sample);
     }
   }
 }

@@ -59,3 +59,8 @@ void enh_limit_gain(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFra
   frame->kernels->spectrum->limit(frame->bins->applied, frame->bins->gain, least, most,
                                   frame->framing->padded);
 }
+
+void enh_close_gain(const EnhFrame *frame) {
+  frame->kernels->spectrum->limit(frame->bins->applied, frame->bins->gain, frame->least_gain,
+                                  frame->least_gain, frame->framing->padded);
+}

@@ -15,3 +15,5 @@ typedef struct {
 
 EnhLimitPlan enh_plan_limit(const EnhParams *params, const EnhFraming *framing, bool learned);
 void enh_limit_gain(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFrame *frame);
+/* For a frame with no sound in it, or only the dither of a mute. */
+void enh_close_gain(const EnhFrame *frame);

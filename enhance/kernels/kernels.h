@@ -26,11 +26,30 @@ typedef struct {
   bool (*read[2])(float *to, const void *from, size_t stride, size_t count);
   void (*write[2])(void *to, const float *from, size_t stride, size_t count);
   void (*multiply)(float *to, const float *a, const float *b, size_t count);
+  /* (a - less) * b */
+  void (*multiply_difference)(float *to, const float *a, const float *less, const float *b,
+                              size_t count);
   /* Moves sum on by one hop, and adds the windowed frame. */
   void (*overlap_add)(float *sum, const float *frame, const float *window, size_t hop,
                       size_t count);
   void (*fade)(float *to, const float *wet, const float *dry, EnhFade fade, size_t count);
+  /* wet + gain * removed + offset, where gain and offset move from one value to the other. */
+  void (*restore)(float *to, const float *wet, const float *removed, const float gains[2],
+                  const float offsets[2], size_t count);
 } EnhSampleKernels;
+
+/* The estimates for one group of channels that share a gain. Each array has a value per bin. */
+typedef struct {
+  float *power, *noise;
+  float *gamma, *xi; /* a posteriori and a priori SNR */
+  float *clean;      /* estimated speech power over noise power */
+  float *gain;       /* as the rule gave it */
+  float *applied;    /* within the attenuation limit */
+} EnhBins;
+
+typedef struct {
+  float input, output, noise;
+} EnhPowerSums;
 
 typedef struct {
   /* Between a real signal's spectrum and the complex transform, of size half, of its sample pairs.
@@ -48,18 +67,9 @@ typedef struct {
   void (*limit)(float *to, const float *from, float low, float high, size_t bins);
   float (*total)(const float *values, size_t bins);
   float (*dot)(const float *a, const float *b, size_t bins);
-  /* The sum of gain^2 * power. */
-  float (*filtered_power)(const float *gain, const float *power, size_t bins);
+  /* Of the power, of gain^2 * power and of the noise. */
+  EnhPowerSums (*sum_powers)(const EnhBins *bins, const float *gain, size_t count);
 } EnhSpectrumKernels;
-
-/* The estimates for one group of channels that share a gain. Each array has a value per bin. */
-typedef struct {
-  float *power, *noise;
-  float *gamma, *xi; /* a posteriori and a priori SNR */
-  float *clean;      /* estimated speech power over noise power */
-  float *gain;       /* as the rule gave it */
-  float *applied;    /* within the attenuation limit */
-} EnhBins;
 
 /* The noise tracker's memory. */
 typedef struct {
@@ -138,11 +148,40 @@ typedef struct {
 } EnhGainKernels;
 
 typedef struct {
+  float sum, squares;
+} EnhMoments;
+
+/* Of two channels' changes: the sum of each one's squares, and of their products. */
+typedef struct {
+  float energy[2], product;
+} EnhChanges;
+
+enum { ENH_POLYNOMIAL_BLOCK = 2 * ENH_BLOCK };
+
+typedef struct {
+  /* Of the values less the centre. */
+  EnhMoments (*moments)(const float *values, float centre, size_t count);
+  /* The sum of (a - b)^2. */
+  float (*distance)(const float *a, const float *b, size_t count);
+  /* Points on the unit circle, at the angles first + i step. */
+  void (*circle)(EnhSpectrum to, double first, double step, size_t count);
+  /* Replaces each point z, in whole ENH_POLYNOMIAL_BLOCKs, by the sum of (re[n] + i im[n]) z^n. On
+   * the circle, that is a Fourier transform at any frequencies. im may be nullptr. */
+  void (*polynomial)(EnhSpectrum points, size_t count, const float *re, const float *im,
+                     size_t terms);
+  /* Sets each amplitude against its average, which then moves by the share. The second channel's
+   * averages follow the first's. */
+  EnhChanges (*compare_changes)(const EnhSpectrum spectra[2], float *averages, float share,
+                                size_t bins);
+} EnhGuardKernels;
+
+typedef struct {
   const char *name;
   const EnhSampleKernels *samples;
   const EnhSpectrumKernels *spectrum;
   const EnhEstimateKernels *estimate;
   const EnhGainKernels *gain;
+  const EnhGuardKernels *guard;
   const EnhNetworkKernels *network;
 } EnhKernels;
 

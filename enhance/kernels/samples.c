@@ -1,6 +1,6 @@
 /* Kernels on time samples. The caller's arrays have no slack, so the loops over them are plain. */
 #include "kernels/kernels.h"
-#include "kernels/simd.h"
+#include "kernels/vmath.h"
 
 #define LARGEST_SAMPLE 16777216.0f
 #define SMALLEST_SAMPLE 1e-15f
@@ -75,6 +75,12 @@ static void multiply(float *to, const float *a, const float *b, size_t count) {
     store(to + i, load(a + i) * load(b + i));
 }
 
+static void multiply_difference(float *to, const float *a, const float *less, const float *b,
+                                size_t count) {
+  for (size_t i = 0; i < count; i += LANES)
+    store(to + i, (load(a + i) - load(less + i)) * load(b + i));
+}
+
 static void overlap_add(float *sum, const float *frame, const float *window, size_t hop,
                         size_t count) {
   for (size_t i = 0; i < count; i += LANES)
@@ -89,10 +95,23 @@ static void fade(float *to, const float *wet, const float *dry, EnhFade shares, 
   }
 }
 
+static void restore(float *to, const float *wet, const float *removed, const float gains[2],
+                    const float offsets[2], size_t count) {
+  const vf gain[2] = {splat(gains[0]), splat(gains[1])},
+           offset[2] = {splat(offsets[0]), splat(offsets[1])};
+  for (size_t i = 0; i < count; i += LANES) {
+    const vf along = (lane_numbers() + (float)(i + 1)) * (1 / (float)count);
+    store(to + i, load(wet + i) + load(removed + i) * mix(gain[0], gain[1], along) +
+                      mix(offset[0], offset[1], along));
+  }
+}
+
 const EnhSampleKernels FOR_ISA(enh_sample_kernels) = {
     .read = {[ENH_FORMAT_F32] = read_f32, [ENH_FORMAT_S16] = read_s16},
     .write = {[ENH_FORMAT_F32] = write_f32, [ENH_FORMAT_S16] = write_s16},
     .multiply = multiply,
+    .multiply_difference = multiply_difference,
     .overlap_add = overlap_add,
     .fade = fade,
+    .restore = restore,
 };

@@ -9,12 +9,14 @@
   extern const EnhSpectrumKernels enh_spectrum_kernels_##isa;                                      \
   extern const EnhEstimateKernels enh_estimate_kernels_##isa;                                      \
   extern const EnhGainKernels enh_gain_kernels_##isa;                                              \
+  extern const EnhGuardKernels enh_guard_kernels_##isa;                                            \
   extern const EnhNetworkKernels enh_network_kernels_##isa;                                        \
   static const EnhKernels isa##_kernels = {#isa,                                                   \
                                            &enh_sample_kernels_##isa,                              \
                                            &enh_spectrum_kernels_##isa,                            \
                                            &enh_estimate_kernels_##isa,                            \
                                            &enh_gain_kernels_##isa,                                \
+                                           &enh_guard_kernels_##isa,                               \
                                            &enh_network_kernels_##isa}
 
 KERNELS(baseline);

@@ -95,11 +95,14 @@ static float dot(const float *a, const float *b, size_t bins) {
   return sum_lanes(sum);
 }
 
-static float filtered_power(const float *gain, const float *power, size_t bins) {
-  vf sum = {0};
-  for (size_t k = 0; k < bins; k += LANES)
-    sum += load(gain + k) * load(power + k) * load(gain + k);
-  return sum_lanes(sum);
+static EnhPowerSums sum_powers(const EnhBins *bins, const float *gain, size_t count) {
+  vf input = {}, output = {}, noise = {};
+  for (size_t k = 0; k < count; k += LANES) {
+    input += load(bins->power + k);
+    output += load(gain + k) * load(bins->power + k) * load(gain + k);
+    noise += load(bins->noise + k);
+  }
+  return (EnhPowerSums){sum_lanes(input), sum_lanes(output), sum_lanes(noise)};
 }
 
 const EnhSpectrumKernels FOR_ISA(enh_spectrum_kernels) = {
@@ -112,5 +115,5 @@ const EnhSpectrumKernels FOR_ISA(enh_spectrum_kernels) = {
     .limit = limit,
     .total = total,
     .dot = dot,
-    .filtered_power = filtered_power,
+    .sum_powers = sum_powers,
 };

@@ -18,7 +18,8 @@
 #define HANGOVER_SECONDS 0.1
 #define DETECTOR_THRESHOLD 0.15f
 #define DETECTOR_BAND_HZ 8000
-#define FOLLOWING_SECONDS 0.13
+#define RULE_FOLLOWING_SECONDS 0.02
+#define METER_FOLLOWING_SECONDS 0.13
 #define METER_STEP_SECONDS 0.04
 
 enum { TRACKER_ARRAYS = sizeof(EnhTracker) / sizeof(float *) };
@@ -119,12 +120,13 @@ void enh_follow_network(const EnhNoisePlan *plan, EnhNoiseState *state, const En
   frame->kernels->estimate->follow_prior(frame->bins, plan->following_rate, frame->framing->padded);
 }
 
-EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *f, bool beside_network) {
+EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *f, EnhNoiseUse use) {
   const bool tracking = params->noise_estimator == ENH_NOISE_TRACKING;
   /* Beside the network it serves only the top of the spectrum and the meters, and the long window
    * makes one frame much like the last. */
-  const unsigned hops = beside_network ? 2 : 1;
-  const unsigned following_hops = enh_hops_in(f, METER_STEP_SECONDS);
+  const unsigned hops = use == ENH_NOISE_BESIDE_NETWORK ? 2 : 1;
+  const unsigned following_hops =
+      use == ENH_NOISE_FOR_RULE ? 1 : enh_hops_in(f, METER_STEP_SECONDS);
   const double smoothing =
       fmax(MINIMUM_SMOOTHING_SECONDS, MINIMUM_SMOOTHING_HOPS * enh_hop_seconds(f));
   return (EnhNoisePlan){
@@ -138,6 +140,8 @@ EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *f, bool b
       .pause_rate = enh_hop_share(f, PAUSE_NOISE_SECONDS),
       .hangover_frames = enh_hops_in(f, HANGOVER_SECONDS),
       .following_hops = following_hops,
-      .following_rate = enh_hop_share(f, FOLLOWING_SECONDS / following_hops),
+      .following_rate = enh_hop_share(
+          f, (use == ENH_NOISE_FOR_RULE ? RULE_FOLLOWING_SECONDS : METER_FOLLOWING_SECONDS) /
+                 following_hops),
   };
 }

@@ -12,10 +12,15 @@ typedef struct {
   unsigned first_frames, minimum_frames, hangover_frames;
 } EnhNoisePlan;
 
+typedef enum {
+  ENH_NOISE_FOR_SNR,        /* the statistical path */
+  ENH_NOISE_BESIDE_NETWORK, /* for the meters, and any bins that the network does not reach */
+  ENH_NOISE_FOR_RULE,       /* from the network, for a rule that takes no xi */
+} EnhNoiseUse;
+
 typedef struct EnhNoiseState EnhNoiseState;
 
-EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *framing,
-                            bool beside_network);
+EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *framing, EnhNoiseUse use);
 size_t enh_noise_state_size(size_t room);
 void enh_regrid_noise(EnhNoiseState *state, const EnhRegrid *change);
 

@@ -13,45 +13,113 @@ void enh_stft_release(EnhStft *stft) {
   enh_shared_release(stft->windows);
 }
 
+/* Sound rarely rests on zero for a millisecond. */
+enum { SILENT_RUNS_PER_SECOND = 1000 };
+
+static size_t least_history(const EnhFraming *f) { return f->rate * ENH_LEAST_HISTORY_MS / 1000; }
+
 /* The oldest frame in the ring must be there to analyse again, should the window change. */
-static size_t history_size(const EnhFraming *f) { return f->size + 2 * f->lookahead * f->hop; }
+static size_t history_size(const EnhFraming *f) {
+  return enh_padded(enh_max(f->size + 2 * f->lookahead * f->hop, least_history(f)));
+}
+
+EnhScratch enh_scratch_lay_out(EnhArena *arena, const EnhFraming *f) {
+  const size_t count = enh_max(f->size, least_history(f)) + 2 * ENH_BLOCK;
+  float *frame = enh_take_floats(arena, count);
+  return (EnhScratch){frame, enh_take_floats(arena, count)};
+}
+
+static float *take_history(EnhArena *arena, const EnhFraming *f) {
+  float *history = enh_take_floats(arena, history_size(f) + f->tail + ENH_BLOCK);
+  return history ? history + history_size(f) : nullptr;
+}
 
 EnhChannel enh_channel_lay_out(EnhArena *arena, const EnhFraming *f) {
-  float *history = enh_take_floats(arena, history_size(f) + f->tail + ENH_BLOCK);
+  const size_t framed = enh_max(f->analysis + 2 * f->lookahead * f->hop, f->latency);
   EnhChannel channel = {
-      .history_end = history ? history + history_size(f) : nullptr,
-      .kept = enh_max(f->analysis + 2 * f->lookahead * f->hop, f->latency),
-  };
+      .kept = enh_min(enh_padded(enh_max(framed, least_history(f))), history_size(f))};
+  channel.history_end = take_history(arena, f);
+  channel.removed_end = take_history(arena, f);
   channel.sum = enh_take_floats(arena, f->span + f->hop + ENH_BLOCK);
   channel.ring = enh_take_floats(arena, enh_ring_length(f) * 2 * f->padded);
   return channel;
 }
 
 void enh_channel_reset(EnhChannel *channel, const EnhFraming *f) {
-  enh_clear(channel->history_end - history_size(f), history_size(f));
+  enh_clear(channel->history_end - channel->kept, channel->kept);
+  enh_clear(channel->removed_end - channel->kept, channel->kept);
   enh_clear(channel->sum, f->span);
   enh_clear(channel->ring, enh_ring_length(f) * 2 * f->padded);
-  channel->audible = 0;
+  memset(channel->passing, 0, sizeof channel->passing);
+  channel->audible = channel->removal_left = 0;
+}
+
+/* Returns where the new hop goes. */
+static float *move_on(float *end, size_t kept, size_t hop) {
+  memmove(end - kept, end - kept + hop, (kept - hop) * sizeof(float));
+  return end - hop;
+}
+
+static EnhSpan find_sound(const float *samples, const EnhFraming *f, uint64_t audible) {
+  if (!(audible & 1))
+    return (EnhSpan){};
+  size_t first = 0, end = f->hop;
+  while (!(audible & 2) && samples[first] == 0)
+    first++;
+  while (samples[end - 1] == 0)
+    end--;
+  const bool ends = (f->hop - end) * SILENT_RUNS_PER_SECOND >= f->rate;
+  return (EnhSpan){first, (ends ? end : f->hop) - first};
 }
 
 void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
                       const EnhFraming *framing, const void *from) {
   const size_t hop = framing->hop;
-  float *oldest = channel->history_end - channel->kept, *newest = channel->history_end - hop;
-  memmove(oldest, oldest + hop, (channel->kept - hop) * sizeof(float));
+  float *newest = move_on(channel->history_end, channel->kept, hop);
   channel->newest = channel->newest + 1 < enh_ring_length(framing) ? channel->newest + 1 : 0;
   channel->audible <<= 1;
   if (from)
     channel->audible |= kernels->samples->read[config->format](newest, from, config->channels, hop);
   else
     enh_clear(newest, hop);
+  channel->sound = find_sound(newest, framing, channel->audible);
+  if (channel->removal_left > 0) {
+    enh_clear(move_on(channel->removed_end, channel->kept, hop), hop);
+    memmove(channel->passing + 1, channel->passing, ENH_MOST_LATENCY_HOPS * sizeof(float));
+    channel->passing[0] = 0;
+    channel->removal_left -= enh_min(channel->removal_left, hop);
+  }
+}
+
+float *enh_channel_removal(EnhChannel *channel, const EnhFraming *framing) {
+  channel->removal_left = channel->kept + 2 * framing->hop;
+  return channel->removed_end - framing->hop;
+}
+
+void enh_channel_cleaned(const EnhChannel *channel, size_t skipped, size_t count, float *to) {
+  const float *samples = channel->history_end - skipped - count;
+  const float *removed = channel->removed_end - skipped - count;
+  for (size_t i = 0; i < count; i++)
+    to[i] = samples[i] - removed[i];
+}
+
+float enh_channel_removed_power(const EnhChannel *channel, const EnhKernels *kernels,
+                                const EnhFraming *f) {
+  if (channel->removal_left == 0)
+    return 0;
+  const float *first = channel->removed_end - f->lookahead * f->hop - f->frame;
+  return kernels->guard->moments(first, 0, f->frame).squares / (float)f->frame;
 }
 
 void enh_channel_window(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
                         size_t age, float *frame) {
   const EnhFraming *f = &stft->framing;
-  kernels->samples->multiply(frame, channel->history_end + f->tail - f->size - age * f->hop,
-                             stft->windows, f->size);
+  const size_t back = f->size - f->tail + age * f->hop;
+  if (channel->removal_left > 0)
+    kernels->samples->multiply_difference(frame, channel->history_end - back,
+                                          channel->removed_end - back, stft->windows, f->size);
+  else
+    kernels->samples->multiply(frame, channel->history_end - back, stft->windows, f->size);
 }
 
 void enh_channel_analyse(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
@@ -91,11 +159,20 @@ static void keep_silence(float *wet, const float *dry, const EnhFraming *f, uint
 }
 
 void enh_channel_write(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
-                       const EnhFraming *framing, EnhFade fade, float *scratch, void *to) {
-  const float *dry = channel->history_end - framing->latency, *result = channel->sum;
-  keep_silence(channel->sum, dry, framing, channel->audible);
+                       const EnhFraming *framing, const float least_gains[2], EnhFade fade,
+                       float *scratch, void *to) {
+  const float *dry = channel->history_end - framing->latency;
+  float *result = channel->sum;
+  if (channel->removal_left > 0) {
+    const float *passing = channel->passing + framing->latency / framing->hop - 1;
+    const float offsets[2] = {(1 - least_gains[0]) * passing[1], (1 - least_gains[1]) * passing[0]};
+    kernels->samples->restore(scratch, result, channel->removed_end - framing->latency, least_gains,
+                              offsets, framing->hop);
+    result = scratch;
+  }
+  keep_silence(result, dry, framing, channel->audible);
   if (fade.wet != 1 || fade.dry != 0 || fade.wet_step != 0 || fade.dry_step != 0) {
-    kernels->samples->fade(scratch, channel->sum, dry, fade, framing->hop);
+    kernels->samples->fade(scratch, result, dry, fade, framing->hop);
     result = scratch;
   }
   kernels->samples->write[config->format](to, result, config->channels, framing->hop);

@@ -14,18 +14,34 @@ typedef struct {
 void enh_stft_init(EnhStft *stft, EnhFraming framing, EnhStatus *status, EnhError *error);
 void enh_stft_release(EnhStft *stft);
 
-/* Two buffers of the transform's size, with a block of slack. */
+/* The guards look this far back, whatever the frame. */
+enum { ENH_LEAST_HISTORY_MS = 41 };
+enum { ENH_MOST_LATENCY_HOPS = 8 };
+
+/* Two buffers, each as long as the transform and as that history, with two blocks of slack. */
 typedef struct {
   float *frame, *packed;
 } EnhScratch;
 
+EnhScratch enh_scratch_lay_out(EnhArena *arena, const EnhFraming *largest);
+
 typedef struct {
-  float *history_end; /* just past the newest sample */
-  size_t kept;        /* samples of history */
-  float *sum;         /* overlap-add; starts with the finished hop */
-  float *ring;        /* the last enh_ring_length() spectra */
-  size_t newest;      /* its place in the ring */
-  uint64_t audible;   /* bit n: the hop of age n was not digital silence */
+  size_t first, count;
+} EnhSpan;
+
+typedef struct {
+  float *history_end;  /* just past the newest sample */
+  float *removed_end;  /* likewise, for what the guards take out of it before the analysis */
+  size_t kept;         /* samples of history */
+  size_t removal_left; /* samples until all that was removed has left the history */
+  float *sum;          /* overlap-add; starts with the finished hop */
+  float *ring;         /* the last enh_ring_length() spectra */
+  size_t newest;       /* its place in the ring */
+  uint64_t audible;    /* bit n: the hop of age n was not digital silence */
+  EnhSpan sound;       /* the newest hop, less any digital silence at its ends */
+  float hop_power;     /* of that, without its offset; only while the guards run */
+  /* By age, at the end of each hop: the offset among what was removed that the output keeps. */
+  float passing[ENH_MOST_LATENCY_HOPS + 1];
 } EnhChannel;
 
 /* Takes the arrays, with room for this framing and any smaller one. */
@@ -67,6 +83,13 @@ static inline bool enh_is_complete(const EnhFraming *framing, uint64_t audible) 
 /* from is this channel's first sample, or nullptr for silence. */
 void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
                       const EnhFraming *framing, const void *from);
+/* What to take out of the newest hop. It starts as zeros: add to it. */
+float *enh_channel_removal(EnhChannel *channel, const EnhFraming *framing);
+/* Copies samples as the analysis sees them, ending `skipped` before the newest. */
+void enh_channel_cleaned(const EnhChannel *channel, size_t skipped, size_t count, float *to);
+/* The mean square of what was taken out of the delayed frame. */
+float enh_channel_removed_power(const EnhChannel *channel, const EnhKernels *kernels,
+                                const EnhFraming *framing);
 void enh_channel_window(const EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
                         size_t age, float *frame);
 /* Puts the frame of this age in its place in the ring. */
@@ -75,5 +98,7 @@ void enh_channel_analyse(const EnhChannel *channel, const EnhKernels *kernels, c
 /* Adds gain times the spectrum to the output. With no gain, it adds silence. */
 void enh_channel_synthesise(EnhChannel *channel, const EnhKernels *kernels, const EnhStft *stft,
                             EnhScratch scratch, EnhSpectrum from, const float *gain);
+/* What was removed comes back at a gain, which moves between these two over the hop. */
 void enh_channel_write(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
-                       const EnhFraming *framing, EnhFade fade, float *scratch, void *to);
+                       const EnhFraming *framing, const float least_gains[2], EnhFade fade,
+                       float *scratch, void *to);

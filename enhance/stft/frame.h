@@ -17,7 +17,7 @@ typedef struct {
   const EnhSpectrum *spectra; /* of each channel, to be synthesised: a rule may turn their phase */
   EnhScratch scratch;         /* any stage may use it for the length of a call */
   float least_gain;           /* the attenuation limit, or 0 if there is none */
-  uint64_t audible;           /* as in EnhChannel, for all the channels together */
+  uint64_t audible;           /* as in EnhChannel, for all the channels, with a mute as silence */
   bool has_sound;             /* the frame is not digital silence */
   bool complete; /* false next to digital silence, where the power is no guide to the noise */
 } EnhFrame;
@@ -36,4 +36,11 @@ static inline size_t enh_frame_age(const EnhFraming *framing, int step) {
 static inline EnhSpectrum enh_frame_spectrum(const EnhFrame *frame, size_t channel, int step) {
   return enh_channel_spectrum(&frame->channels[channel], frame->framing,
                               enh_frame_age(frame->framing, step));
+}
+
+static inline const EnhChannel *enh_loudest_channel(const EnhFrame *frame) {
+  const EnhChannel *loudest = frame->channels;
+  for (size_t c = 1; c < frame->channel_count; c++)
+    loudest = frame->channels[c].hop_power > loudest->hop_power ? &frame->channels[c] : loudest;
+  return loudest;
 }

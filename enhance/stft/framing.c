@@ -42,6 +42,10 @@ float enh_hop_share(const EnhFraming *framing, double seconds) {
   return (float)-expm1(-enh_hop_seconds(framing) / seconds);
 }
 
+float enh_hop_rise(const EnhFraming *framing, double db_per_second) {
+  return (float)pow(10, db_per_second * enh_hop_seconds(framing) / 10);
+}
+
 unsigned enh_hops_in(const EnhFraming *framing, double seconds) {
   return (unsigned)fmax(round(seconds / enh_hop_seconds(framing)), 1);
 }

@@ -34,6 +34,8 @@ static inline double enh_hop_seconds(const EnhFraming *framing) {
 }
 /* The share of each hop in an average with this time constant. */
 float enh_hop_share(const EnhFraming *framing, double seconds);
+/* The factor by which a power changes in each hop, at this pace. */
+float enh_hop_rise(const EnhFraming *framing, double db_per_second);
 /* At least 1. */
 unsigned enh_hops_in(const EnhFraming *framing, double seconds);
 /* How many bins lie at or below a frequency, rounded up to whole blocks. */

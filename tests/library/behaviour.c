@@ -260,8 +260,11 @@ static bool load_speech(void) {
   const int16_t *first = file + WAV_HEADER_SAMPLES;
   while (abs(*first) < 2000)
     first++;
+  double offset = 0;
   for (size_t i = 0; i < SPEECH_SAMPLES; i++)
-    speech[i] = first[i];
+    offset += first[i] / (double)SPEECH_SAMPLES;
+  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
+    speech[i] = (float)(first[i] - offset);
   const float scale = (float)pow(10, (SPEECH_DB - level_db(speech, SPEECH_SAMPLES)) / 20);
   for (size_t i = 0; i < SPEECH_SAMPLES; i++)
     speech[i] *= scale;

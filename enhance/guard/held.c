@@ -1,0 +1,122 @@
+#include "guard/held.h"
+
+#include <math.h>
+
+constexpr double VOICE_BAND_HZ = 3500;
+constexpr double LEVEL_SECONDS = 0.03;
+constexpr double REFERENCE_SECONDS = 0.15;
+constexpr float LOUD_RATIO = 2.5f;   /* to the noise */
+constexpr float STEADY_RATIO = 2.5f; /* between the two averages */
+constexpr float STEADY_SECONDS = 0.25f;
+constexpr float CHECK_SECONDS = 0.1f;
+constexpr float OPENING_SECONDS = 0.1f;
+/* Nobody holds a note for longer. A stream more often opens with a machine than with a singer. */
+constexpr float LONGEST_SECONDS = 15;
+constexpr float LONGEST_OPENING_SECONDS = 6;
+constexpr float LONGEST_LONE_SECONDS = 5;
+enum { TRUST = 2 };
+
+/* The pitch is sought at about this rate, in a window and as many lags before it. */
+enum { PITCH_RATE = 8000, LOWEST_PITCH_HZ = 66, WINDOW_MS = 25 };
+static_assert(WINDOW_MS + 1000 / LOWEST_PITCH_HZ < ENH_LEAST_HISTORY_MS);
+constexpr float PERIODIC = 0.7f;
+constexpr float OPENING_PERIODIC = 0.85f;
+constexpr float LONE_SHARE = 0.85f;
+constexpr float OVERTONE_RATIO = 4;
+enum { LAST_OVERTONE = 4 };
+
+EnhHeldPlan enh_plan_held(const EnhFraming *framing) {
+  return (EnhHeldPlan){(float)enh_hop_seconds(framing), enh_hop_share(framing, LEVEL_SECONDS),
+                       enh_hop_share(framing, REFERENCE_SECONDS)};
+}
+
+/* Up to 1 for a sound that repeats exactly. As in YIN (de Cheveigné and Kawahara 2002), each lag's
+ * difference is set against the mean of those before it, so that a mere rumble does not count. */
+static float periodicity(const EnhFrame *frame) {
+  const size_t factor = frame->framing->rate / PITCH_RATE, rate = frame->framing->rate / factor;
+  const size_t window = rate * WINDOW_MS / 1000, lags = rate / LOWEST_PITCH_HZ;
+  float *samples = frame->scratch.frame;
+  enh_channel_cleaned(enh_loudest_channel(frame), 0, (window + lags) * factor, samples);
+  for (size_t i = 0; i < window + lags && factor > 1; i++) {
+    float sum = 0;
+    for (size_t j = 0; j < factor; j++)
+      sum += samples[i * factor + j];
+    samples[i] = sum;
+  }
+  float sum = ENH_TINY_POWER, least = 1;
+  for (size_t lag = 1; lag <= lags; lag++) {
+    const float distance =
+        frame->kernels->guard->distance(samples + lags, samples + lags - lag, window);
+    sum += distance;
+    least = fminf(least, distance * (float)lag / sum);
+  }
+  return 1 - least;
+}
+
+static float power_at(const float *power, float place) { return power[(size_t)(place + 0.5f)]; }
+
+/* One line with no overtones is more likely a whine. */
+static bool is_lone_line(const EnhFrame *frame, const float *power, size_t bins) {
+  size_t peak = 1;
+  for (size_t k = 2; k + 1 < bins; k++)
+    peak = power[k] > power[peak] ? k : peak;
+  const float line = power[peak - 1] + power[peak] + power[peak + 1] + ENH_TINY_POWER;
+  if (line < LONE_SHARE * frame->kernels->spectrum->total(power, bins))
+    return false;
+  const float place = (float)peak + (power[peak + 1] - power[peak - 1]) / line;
+  for (int overtone = 2; overtone <= LAST_OVERTONE; overtone++) {
+    const float at = (float)overtone * place, half = place / 2;
+    if (at + half + 1 < (float)frame->framing->bins &&
+        power_at(power, at) >
+            OVERTONE_RATIO * (power_at(power, at - half) + power_at(power, at + half)) / 2)
+      return false;
+  }
+  return true;
+}
+
+static bool sounds_like_a_note(const EnhHeldState *state, const EnhFrame *frame, size_t bins) {
+  /* At the opening, the noise estimate is a smooth picture of the sound. */
+  if (state->opening)
+    return !is_lone_line(frame, frame->bins->noise, bins) && periodicity(frame) > OPENING_PERIODIC;
+  return (state->held < LONGEST_LONE_SECONDS || !is_lone_line(frame, frame->bins->power, bins)) &&
+         periodicity(frame) > PERIODIC;
+}
+
+EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame) {
+  const size_t bins = enh_bins_up_to(frame->framing, VOICE_BAND_HZ);
+  const float power = frame->kernels->spectrum->total(frame->bins->power, bins);
+  state->level += (power - state->level) * plan->level_share;
+  state->reference += (power - state->reference) * plan->reference_share;
+  if (state->heard < OPENING_SECONDS) {
+    state->heard += plan->hop_seconds;
+    *state =
+        (EnhHeldState){state->heard, power, power, STEADY_SECONDS, .trust = 1, .opening = true};
+    return ENH_NO_NOTE;
+  }
+
+  const bool loud = state->opening || state->level > LOUD_RATIO * frame->kernels->spectrum->total(
+                                                                      frame->bins->noise, bins);
+  if (!loud)
+    state->held = 0;
+  if (!loud || state->level > STEADY_RATIO * state->reference ||
+      state->reference > STEADY_RATIO * state->level)
+    state->steady = 0;
+  state->steady += plan->hop_seconds;
+  if (state->steady < STEADY_SECONDS ||
+      state->held > (state->opening ? LONGEST_OPENING_SECONDS : LONGEST_SECONDS)) {
+    state->trust = 0;
+    state->until_check = 0;
+  } else if ((state->until_check -= plan->hop_seconds) <= 0) {
+    state->until_check = CHECK_SECONDS;
+    if (sounds_like_a_note(state, frame, bins))
+      state->trust = TRUST;
+    else
+      state->trust -= state->trust > 0;
+  }
+  if (state->trust == 0) {
+    state->opening = false;
+    return ENH_NO_NOTE;
+  }
+  state->held += plan->hop_seconds;
+  return state->opening ? ENH_OPENING_NOTE : ENH_HELD_NOTE;
+}

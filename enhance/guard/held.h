@@ -1,0 +1,28 @@
+/* The noise tracker takes whatever is steady for noise, and so would fade a held vowel or a sung
+ * note. This tells it when the steady sound has a pitch and overtones. */
+#pragma once
+
+#include "stft/frame.h"
+
+typedef struct {
+  float hop_seconds, level_share, reference_share;
+} EnhHeldPlan;
+
+/* Times are in seconds. */
+typedef struct {
+  float heard;
+  float level, reference; /* the power, averaged briefly and for longer */
+  float steady, held;     /* how long it has been steady and loud, and taken for a note */
+  float until_check;
+  unsigned trust; /* checks that may fail before the note is over */
+  bool opening;   /* the stream began with it */
+} EnhHeldState;
+
+typedef enum {
+  ENH_NO_NOTE,
+  ENH_HELD_NOTE,    /* the noise estimate should wait */
+  ENH_OPENING_NOTE, /* the noise estimate is the note itself, so the frame should pass as it is */
+} EnhNote;
+
+EnhHeldPlan enh_plan_held(const EnhFraming *framing);
+EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame);

@@ -1,0 +1,9 @@
+enhance_sources += files(
+  'held.c',
+  'hum.c',
+  'hum_lines.c',
+  'link.c',
+  'mute.c',
+  'offset.c',
+  'tones.c',
+)

@@ -1,0 +1,245 @@
+#include "guard/tones.h"
+
+#include <math.h>
+
+#include "guard/floor.h"
+
+/* ITU-T E.180 and its supplement of national plans, T.30 and V.25, with their tolerances. */
+static const struct {
+  float low_hz, high_hz;             /* its lines lie between these */
+  float least_mean_hz, most_mean_hz; /* and so does their mean, by power */
+  float partner_hz, longest_seconds;
+} kinds[ENH_TONE_KINDS] = {
+    {350, 480, 385, 470, 0, 4.5f},     /* 400 to 450 alone, in pairs or modulated; 440 + 480 */
+    {470, 490, 465, 500, 620, 1.2f},   /* North American busy */
+    {910, 990, 905, 990, 0, 0.6f},     /* special information, first of three */
+    {1060, 1140, 1060, 1140, 0, 1},    /* fax calling */
+    {1285, 1315, 1285, 1315, 0, 1},    /* modem calling */
+    {1365, 1435, 1360, 1440, 0, 0.6f}, /* special information */
+    {1750, 1850, 1750, 1850, 0, 0.6f}, /* special information */
+    {2080, 2120, 2075, 2125, 0, 4.5f}, /* fax answering */
+};
+
+/* ITU-T Q.23. Each is tried at four offsets, which span its tolerance. */
+enum { KEY_GROUP = 4, KEY_OFFSETS = 4 };
+static const float key_hz[2 * KEY_GROUP] = {697, 770, 852, 941, 1209, 1336, 1477, 1633};
+static_assert(2 * KEY_GROUP * KEY_OFFSETS == ENH_KEY_POINTS);
+constexpr double KEY_OFFSET_STEP = 0.01;
+constexpr double KEY_SECONDS = 0.01;
+constexpr float KEY_HOLD_SECONDS = 0.025f;
+constexpr double KEY_REACH_HZ = 140; /* the edges of so short a tone are wide */
+constexpr float KEY_TWIST = 10;      /* the most that one tone's power may exceed the other's */
+/* A digit has these shares of all the power, and of what is new. */
+constexpr float KEY_SHARE = 0.4f;
+constexpr float KEY_NEW_SHARE = 0.8f;
+/* A vowel can pass for that, so with less than this share a digit must be the same for a while, or
+ * follow one that was. */
+constexpr float KEY_CLEAR_SHARE = 0.88f;
+constexpr float KEY_CONFIRMED_SECONDS = 0.025f;
+constexpr float DIALLING_SECONDS = 1.5f;
+
+constexpr double FLOOR_RISE_DB_PER_SECOND = 6;
+constexpr float NEW_RATIO = 5;           /* of a tone's power to the floor */
+constexpr float BACKGROUND_RATIO = 2;    /* of the background's usual power to its floor */
+constexpr float OPENING_SECONDS = 0.08f; /* in which there is no floor to compare with */
+/* Of a tone over all else: enough to follow it, and enough to keep it before it is confirmed. */
+constexpr float DOMINANCE = 2;
+constexpr float CLEAR_DOMINANCE = 20;
+constexpr float SPILLED_SHARE = 0.06f; /* of a tone, outside its band */
+constexpr float PARTNER_SHARE = 0.2f;
+/* A voice seldom holds its pitch this closely for this long. */
+constexpr float STEADY_HZ = 7;
+constexpr float CONFIRMED_SECONDS = 0.09f;
+constexpr float ONSET_SECONDS = 0.025f; /* until the frame is filled with the tone */
+constexpr float GAP_SECONDS = 0.035f;   /* beats and phase reversals make shorter ones */
+constexpr float CADENCE_SECONDS = 6;    /* the longest wait for the next burst */
+constexpr float COVERED_SECONDS = 0.05f;
+constexpr float LONGEST_RING_SECONDS = 2.2f;
+
+static EnhBinRange bins_between(const EnhFraming *f, double low_hz, double high_hz, double reach) {
+  /* A line is this wide, or wider in a short frame. */
+  reach = fmax(reach, 1.5 * (double)f->rate / (double)f->analysis);
+  return (EnhBinRange){(uint32_t)ceil(fmax(low_hz - reach, 0) / enh_bin_hz(f)),
+                       (uint32_t)((high_hz + reach) / enh_bin_hz(f)) + 1};
+}
+
+void enh_plan_tones(EnhTonePlan *plan, const EnhFraming *f) {
+  constexpr double REACH_HZ = 50;
+  *plan = (EnhTonePlan){
+      .hop_seconds = (float)enh_hop_seconds(f),
+      .floor_rise = enh_hop_rise(f, FLOOR_RISE_DB_PER_SECOND),
+      .key_samples = (size_t)(KEY_SECONDS * (double)f->rate),
+  };
+  for (size_t i = 0; i < ENH_TONE_KINDS; i++) {
+    EnhBinRange *bands = plan->bands[i];
+    bands[0] = bins_between(f, kinds[i].low_hz, kinds[i].high_hz, REACH_HZ);
+    if (kinds[i].partner_hz > 0) {
+      bands[1] = bins_between(f, kinds[i].partner_hz, kinds[i].partner_hz, REACH_HZ);
+      bands[0].end = bands[1].first =
+          (uint32_t)((kinds[i].high_hz + kinds[i].partner_hz) / 2 / enh_bin_hz(f) + 0.5);
+    }
+  }
+  plan->below.end = plan->bands[0][0].first;
+  for (size_t group = 0; group < 2; group++)
+    plan->key_groups[group] =
+        bins_between(f, key_hz[group * KEY_GROUP], key_hz[(group + 1) * KEY_GROUP - 1], 100);
+  for (size_t i = 0; i < ENH_KEY_POINTS; i++) {
+    const double offset = KEY_OFFSET_STEP * ((double)(i % KEY_OFFSETS) - (KEY_OFFSETS - 1) / 2.0);
+    const size_t key = i / KEY_OFFSETS;
+    const double angle = 2 * M_PI * key_hz[key] * (1 + offset) / (double)f->rate;
+    plan->key_re[i] = (float)cos(angle);
+    plan->key_im[i] = (float)sin(angle);
+  }
+}
+
+static float power_in(const EnhFrame *frame, EnhBinRange range) {
+  float sum = 0;
+  for (size_t k = range.first; k < range.end; k++)
+    sum += frame->bins->power[k];
+  return sum * 2 / (float)frame->framing->size;
+}
+
+/* The frame is too long to show a digit in time, so this fits tones to its last 10 ms. */
+static bool hears_key(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame,
+                      float background, float last_run) {
+  const size_t count = plan->key_samples;
+  float *samples = frame->scratch.frame, re[ENH_KEY_POINTS], im[ENH_KEY_POINTS];
+  enh_channel_cleaned(enh_loudest_channel(frame), frame->framing->lookahead * frame->framing->hop,
+                      count, samples);
+  enh_copy(re, plan->key_re, ENH_KEY_POINTS);
+  enh_copy(im, plan->key_im, ENH_KEY_POINTS);
+  frame->kernels->guard->polynomial((EnhSpectrum){re, im}, ENH_KEY_POINTS, samples, nullptr, count);
+  float powers[2] = {}, hz[2] = {};
+  for (size_t i = 0; i < ENH_KEY_POINTS; i++) {
+    const size_t key = i / KEY_OFFSETS, group = key / KEY_GROUP;
+    const float power = 2 * (re[i] * re[i] + im[i] * im[i]) / (float)(count * count);
+    if (power > powers[group]) {
+      powers[group] = power;
+      hz[group] = key_hz[key];
+    }
+  }
+  const float total = frame->kernels->guard->moments(samples, 0, count).squares / (float)count;
+  const float both = powers[0] + powers[1];
+  if (both < KEY_SHARE * total || both < KEY_NEW_SHARE * (total - background) ||
+      both <= background / 2 || both > (1 + KEY_TWIST) * fminf(powers[0], powers[1]))
+    return false;
+  const bool same = hz[0] == state->key_hz[0] && hz[1] == state->key_hz[1];
+  state->key_run = (same ? last_run : 0) + plan->hop_seconds;
+  memcpy(state->key_hz, hz, sizeof hz);
+  if (state->key_run >= KEY_CONFIRMED_SECONDS)
+    state->dialling_left = DIALLING_SECONDS;
+  return both > KEY_CLEAR_SHARE * total || state->dialling_left > 0;
+}
+
+static bool may_hold_key(const EnhTonePlan *plan, const EnhFrame *frame, float rise) {
+  const float low = power_in(frame, plan->key_groups[0]),
+              high = power_in(frame, plan->key_groups[1]);
+  return low + high > 0.6f * rise && low < 1.5f * KEY_TWIST * high && high < 1.5f * KEY_TWIST * low;
+}
+
+typedef struct {
+  float power, rest; /* in the kind's bands, and outside them */
+  float mean_hz;     /* in the first band; zero unless this kind, and nothing else, stands out */
+} Reading;
+
+static Reading read_kind(const EnhTonePlan *plan, const EnhFrame *frame, size_t kind, float total,
+                         float background) {
+  const EnhBinRange band = plan->bands[kind][0];
+  const float first = power_in(frame, band), second = power_in(frame, plan->bands[kind][1]);
+  Reading reading = {first + second, total - first - second, 0};
+  if (reading.power <= DOMINANCE * reading.rest ||
+      reading.rest > background + SPILLED_SHARE * reading.power ||
+      (kinds[kind].partner_hz > 0 && fminf(first, second) < PARTNER_SHARE * reading.power))
+    return reading;
+  float moment = 0, sum = 0;
+  for (size_t k = band.first; k < band.end; k++) {
+    moment += (float)k * frame->bins->power[k];
+    sum += frame->bins->power[k];
+  }
+  const float hz = moment / sum * (float)enh_bin_hz(frame->framing);
+  reading.mean_hz = hz >= kinds[kind].least_mean_hz && hz <= kinds[kind].most_mean_hz ? hz : 0;
+  return reading;
+}
+
+static void look_for_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame,
+                          float total, bool opening) {
+  const float background = opening ? total : 2 * BACKGROUND_RATIO * state->floor;
+  for (size_t kind = 0; kind < ENH_TONE_KINDS && !state->following; kind++) {
+    const Reading reading = read_kind(plan, frame, kind, total, background);
+    if (reading.mean_hz == 0 || (!opening && reading.power < NEW_RATIO * state->floor))
+      continue;
+    state->following = true;
+    state->tone = (EnhTone){
+        .kind = kind,
+        .from_the_start = opening,
+        .trusted = state->cadence_left > 0 && state->cadence_kind == kind,
+        .background = opening ? 2 * BACKGROUND_RATIO * reading.rest : background,
+    };
+  }
+}
+
+static void follow_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame,
+                        float total) {
+  EnhTone *tone = &state->tone;
+  const Reading now = read_kind(plan, frame, tone->kind, total, tone->background);
+  const bool onset = tone->age < ONSET_SECONDS, confirmed = tone->steady >= CONFIRMED_SECONDS;
+  const bool steady = now.mean_hz > 0 && (onset || fabsf(now.mean_hz - tone->hz) < STEADY_HZ);
+  const bool present = now.power > tone->power / 5 && (steady || confirmed);
+  const bool covered = present && now.rest > tone->background + SPILLED_SHARE * tone->power;
+  tone->age += plan->hop_seconds;
+  tone->missing = present ? 0 : tone->missing + plan->hop_seconds;
+  tone->covered = covered ? tone->covered + plan->hop_seconds : 0;
+  if (present && steady) {
+    tone->steady += plan->hop_seconds;
+    const float share = onset ? 1 : plan->hop_seconds / tone->steady;
+    tone->power += (now.power - tone->power) * share;
+    tone->hz += (now.mean_hz - tone->hz) * share;
+    tone->trusted |= confirmed || now.power > CLEAR_DOMINANCE * now.rest;
+  }
+
+  const bool is_whine = tone->age > kinds[tone->kind].longest_seconds ||
+                        (tone->covered >= COVERED_SECONDS &&
+                         (tone->from_the_start || tone->age > LONGEST_RING_SECONDS));
+  state->following = !is_whine && tone->missing < GAP_SECONDS;
+  if (is_whine) {
+    state->floor = total;
+    state->cadence_left = 0;
+  } else if (!state->following && tone->steady >= 2 * CONFIRMED_SECONDS) {
+    state->cadence_kind = tone->kind;
+    state->cadence_left = CADENCE_SECONDS;
+  }
+}
+
+EnhKeptBins enh_find_tones(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame) {
+  const EnhFraming *f = frame->framing;
+  const float total =
+      frame->kernels->spectrum->total(frame->bins->power, f->padded) * 2 / (float)f->size;
+  const bool opening = state->heard < OPENING_SECONDS;
+  state->heard = frame->complete ? state->heard + plan->hop_seconds : 0;
+  state->key_left -= state->key_left > 0 ? plan->hop_seconds : 0;
+  state->dialling_left -= state->dialling_left > 0 ? plan->hop_seconds : 0;
+  const float key_run = state->key_run;
+  state->key_run = 0;
+  state->cadence_left -= state->cadence_left > 0 ? plan->hop_seconds : 0;
+
+  /* Most frames end here: nothing is new in them, or it lies lower than any signal. */
+  const float background = opening ? 0 : BACKGROUND_RATIO * state->floor, rise = total - background;
+  if (rise > 0 && power_in(frame, plan->below) < background + rise / 4) {
+    if (!state->following)
+      look_for_tone(plan, state, frame, total, opening);
+    if (may_hold_key(plan, frame, rise) && hears_key(plan, state, frame, background, key_run))
+      state->key_left = KEY_HOLD_SECONDS;
+  }
+
+  if (state->following)
+    follow_tone(plan, state, frame, total);
+
+  EnhKeptBins kept = {};
+  for (size_t i = 0; i < 2 && state->following && state->tone.trusted; i++)
+    kept.ranges[kept.count++] = plan->bands[state->tone.kind][i];
+  for (size_t i = 0; i < 2 && state->key_left > 0; i++)
+    kept.ranges[kept.count++] = bins_between(f, state->key_hz[i], state->key_hz[i], KEY_REACH_HZ);
+  if (!state->following && state->key_left <= 0 && frame->complete)
+    state->floor = enh_follow_floor(state->floor, total, plan->floor_rise);
+  return kept;
+}

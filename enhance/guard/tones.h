@@ -1,0 +1,44 @@
+/* Keeps a telephone's signals, which every estimate takes for noise: keypad digits (DTMF), and
+ * the dial, ringing, busy and fax tones. A whine differs in its frequency, in having been there all
+ * along, or in going on too long. */
+#pragma once
+
+#include "guard/kept.h"
+
+enum { ENH_TONE_KINDS = 8, ENH_KEY_POINTS = ENH_POLYNOMIAL_BLOCK };
+
+typedef struct {
+  float hop_seconds, floor_rise;
+  EnhBinRange below;                    /* every signal */
+  EnhBinRange bands[ENH_TONE_KINDS][2]; /* the second is empty for a single tone */
+  EnhBinRange key_groups[2];
+  size_t key_samples;
+  float key_re[ENH_KEY_POINTS], key_im[ENH_KEY_POINTS];
+} EnhTonePlan;
+
+/* Times are in seconds, and powers are mean squares. */
+typedef struct {
+  size_t kind;
+  bool from_the_start; /* so it may be a whine */
+  bool trusted;
+  float age, steady, missing, covered;
+  float hz, power, background;
+} EnhTone;
+
+typedef struct {
+  float floor;
+  float heard; /* since the start, or since digital silence */
+
+  float key_left; /* for which the digit is still kept */
+  float key_hz[2];
+  float key_run; /* for which it has been the same */
+  float dialling_left;
+
+  bool following;
+  EnhTone tone;
+  size_t cadence_kind; /* of the last burst: another like it is kept from its start */
+  float cadence_left;
+} EnhToneState;
+
+void enh_plan_tones(EnhTonePlan *plan, const EnhFraming *framing);
+EnhKeptBins enh_find_tones(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame);

@@ -1,0 +1,113 @@
+/* Kernels with which the guards listen. Unlike the others, they take runs of any length. */
+#include "kernels/kernels.h"
+#include "kernels/vmath.h"
+
+/* Zero in the lanes past the end. */
+INLINE vf first_lanes(vf value, size_t count) {
+  return choose(lane_numbers() < (float)count, value, splat(0));
+}
+
+static EnhMoments moments(const float *values, float centre, size_t count) {
+  vf sum = {}, squares = {};
+  size_t i = 0;
+  for (; i + LANES <= count; i += LANES) {
+    const vf value = load(values + i) - centre;
+    sum += value;
+    squares += value * value;
+  }
+  const vf last = first_lanes(load(values + i) - centre, count - i);
+  return (EnhMoments){sum_lanes(sum + last), sum_lanes(squares + last * last)};
+}
+
+static float distance(const float *a, const float *b, size_t count) {
+  vf sum = {};
+  size_t i = 0;
+  for (; i + LANES <= count; i += LANES)
+    sum += (load(a + i) - load(b + i)) * (load(a + i) - load(b + i));
+  const vf last = first_lanes(load(a + i) - load(b + i), count - i);
+  return sum_lanes(sum + last * last);
+}
+
+INLINE vcomplex times(vcomplex a, vcomplex b) {
+  return (vcomplex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+static void circle(EnhSpectrum to, double first, double step, size_t count) {
+  const double step_re = cos(step), step_im = sin(step);
+  double re = cos(first), im = sin(first);
+  for (size_t i = 0; i < LANES; i++) {
+    to.re[i] = (float)re;
+    to.im[i] = (float)im;
+    const double turned = re * step_re - im * step_im;
+    im = re * step_im + im * step_re;
+    re = turned;
+  }
+  const vcomplex turn = {splat((float)cos(LANES * step)), splat((float)sin(LANES * step))};
+  vcomplex z = {load(to.re), load(to.im)};
+  for (size_t i = LANES; i < count; i += LANES) {
+    z = times(z, turn);
+    store(to.re + i, z.re);
+    store(to.im + i, z.im);
+  }
+}
+
+INLINE void polynomial_with(EnhSpectrum points, size_t count, const float *re, const float *im,
+                            size_t terms) {
+  /* Several at a time hide the latency of each step. */
+  enum { WAYS = LANES == 16 ? 2 : 4 };
+  for (size_t i = 0; i < count; i += WAYS * LANES) {
+    vcomplex z[WAYS], sum[WAYS] = {};
+    UNROLL
+    for (int way = 0; way < WAYS; way++)
+      z[way] = (vcomplex){load(points.re + i + way * LANES), load(points.im + i + way * LANES)};
+    for (size_t n = terms; n-- > 0;) {
+      UNROLL
+      for (int way = 0; way < WAYS; way++) {
+        const vcomplex s = sum[way];
+        const vf along = s.re * z[way].im;
+        sum[way].re = (s.re * z[way].re + re[n]) - s.im * z[way].im;
+        sum[way].im = (im ? along + im[n] : along) + s.im * z[way].re;
+      }
+    }
+    UNROLL
+    for (int way = 0; way < WAYS; way++) {
+      store(points.re + i + way * LANES, sum[way].re);
+      store(points.im + i + way * LANES, sum[way].im);
+    }
+  }
+}
+
+static void polynomial(EnhSpectrum points, size_t count, const float *re, const float *im,
+                       size_t terms) {
+  if (im)
+    polynomial_with(points, count, re, im, terms);
+  else
+    polynomial_with(points, count, re, nullptr, terms);
+}
+
+INLINE vf change_in_amplitude(EnhSpectrum spectrum, float *average, float share, size_t k) {
+  const vf change = vsqrt(norm(load(spectrum.re + k), load(spectrum.im + k))) - load(average + k);
+  store(average + k, load(average + k) + share * change);
+  return change;
+}
+
+static EnhChanges compare_changes(const EnhSpectrum spectra[2], float *averages, float share,
+                                  size_t bins) {
+  vf first = {}, second = {}, both = {};
+  for (size_t k = 0; k < bins; k += LANES) {
+    const vf a = change_in_amplitude(spectra[0], averages, share, k);
+    const vf b = change_in_amplitude(spectra[1], averages + bins, share, k);
+    first += a * a;
+    second += b * b;
+    both += a * b;
+  }
+  return (EnhChanges){{sum_lanes(first), sum_lanes(second)}, sum_lanes(both)};
+}
+
+const EnhGuardKernels FOR_ISA(enh_guard_kernels) = {
+    .moments = moments,
+    .distance = distance,
+    .circle = circle,
+    .polynomial = polynomial,
+    .compare_changes = compare_changes,
+};

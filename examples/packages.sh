@@ -12,7 +12,7 @@ TEST_PACKAGES=(gstreamer1.0-plugins-bad gstreamer1.0-libav pocketsphinx-testdata
   libkissfft-dev libspeexdsp-dev python3-dev python3-gi gir1.2-gstreamer-1.0 pipewire wireplumber)
 # From PyPI, at their latest releases. Debian's Meson does not know C23.
 MESON='meson>=1.9'
-TEST_TOOLS=('pytest>=9' 'numpy>=2' soundfile build)
+TEST_TOOLS=('pytest>=9' 'numpy>=2' soundfile)
 
 as_root() {
   if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi

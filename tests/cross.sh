@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# The library's tests on other platforms. Sourced by check.sh. Debian's cross GCCs do not know C23,
+# so clang builds with their C libraries.
+
+# Runs apt-get in FOLDER with lists of its own, so that the system gains no architecture and no source.
+# private_apt FOLDER ARCHITECTURE deb|deb-src ARGUMENT...
+private_apt() {
+  local lists=$1/apt
+  mkdir -p "$lists/partial"
+  as_root apt-get update -qq # the system's lists name the mirror
+  # shellcheck disable=SC2016
+  apt-get indextargets --format "$3"' [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(REPO_URI) $(RELEASE) main' \
+    'Label: Debian' 'Identifier: Packages' | sort -u >"$1/sources.list"
+  local apt=(apt-get -qq -o APT::Architecture="$2" -o APT::Architectures="$2" -o APT::Sandbox::User=root
+    -o Dir::Etc::SourceList="$1/sources.list" -o Dir::Etc::SourceParts=/dev/null
+    -o Dir::State::Lists="$lists" -o Dir::Cache="$lists" -o Dir::State::Status=/dev/null)
+  "${apt[@]}" update
+  (cd "$1" && "${apt[@]}" "${@:4}")
+}
+
+# cross_test FOLDER TRIPLE SYSTEM FAMILY ENDIAN RUNNER [OPTION...], where RUNNER is a Meson list
+cross_test() {
+  cat >"$1/cross.ini" <<END
+[binaries]
+c = ['clang-22', '--target=$2']
+ar = '$2-ar'
+objcopy = '$2-objcopy'
+strip = '$2-strip'
+pkg-config = 'pkg-config'
+exe_wrapper = $6
+[properties]
+needs_exe_wrapper = true
+sys_root = '$1/root'
+pkg_config_libdir = '$1/root/pkgconfig'
+[host_machine]
+system = '$3'
+cpu_family = '$4'
+cpu = '$4'
+endian = '$5'
+END
+  configure "$1/build" --cross-file "$1/cross.ini" -Dwerror=true "${LIBRARY_ALONE[@]}" "${@:7}"
+  ninja -C "$1/build" --quiet -k 0
+  local skip=()
+  [[ $3 == windows || -n ${ALL_TESTS:-} ]] || skip=(--no-suite long)
+  meson test -C "$1/build" --print-errorlogs --timeout-multiplier 6 "${skip[@]}"
+}
+
+# test_on_linux DEBIAN_ARCHITECTURE TRIPLE FAMILY ENDIAN QEMU
+test_on_linux() {
+  need_packages clang-22 qemu-user "libc6-dev-$1-cross" "libgcc-12-dev-$1-cross" "binutils-$2"
+  local folder=$PWD/build-$5 package
+  if [[ ! -e $folder/root/pkgconfig ]]; then
+    private_apt "$folder" "$1" deb download libfftw3-dev
+    for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder/root"; done
+    ln -s "$folder"/root/usr/lib/*/pkgconfig "$folder/root/"
+  fi
+  local runner="['qemu-$5', '-L', '/usr/$2']" loader=/usr/$2/lib/ld-linux.so.2
+  if "$loader" --version &>/dev/null; then # x86-64 runs i386 programs itself
+    runner="['$loader', '--library-path', '/usr/$2/lib']"
+  fi
+  cross_test "$folder" "$2" linux "$3" "$4" "$runner" -Dstatic-fftw=true
+}
+
+# Debian has neither FFT for Windows, so KISS FFT is built from its source package.
+test_on_windows() {
+  need_packages clang-22 gcc-mingw-w64-x86-64-win32 wine wine64
+  local folder=$PWD/build-windows triple=x86_64-w64-mingw32
+  if [[ ! -e $folder/root/pkgconfig ]]; then
+    private_apt "$folder" amd64 deb-src source --download-only kissfft
+    mkdir -p "$folder/root/kissfft"
+    tar -xf "$folder"/kissfft_*.orig.tar.* -C "$folder/root/kissfft" --strip-components=1
+    (
+      cd "$folder/root/kissfft" || exit
+      clang-22 --target=$triple -O2 -c kiss_fft.c
+      $triple-ar rcs libkissfft-float.a kiss_fft.o
+    )
+    mkdir "$folder/root/pkgconfig"
+    printf '%s\n' 'Name: kissfft' 'Description: FFT' 'Version: 131' 'Cflags: -I/kissfft' \
+      'Libs: -L/kissfft -lkissfft-float' >"$folder/root/pkgconfig/kissfft-float.pc"
+  fi
+  export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
+  trap 'wineserver --wait' EXIT
+  wineboot --init
+  cross_test "$folder" $triple windows x86_64 little "['wine']" -Dfft=kissfft
+}

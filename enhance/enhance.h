@@ -134,7 +134,7 @@ typedef struct {
   EnhEstimator estimator;
   EnhNoiseEstimator noise_estimator;
   EnhSnrEstimator snr_estimator;
-  bool link_channels;  /* all channels get one gain */
+  bool link_channels;  /* channels that carry the same voice get one gain */
   double smoothing;    /* decision-directed weight per 10 ms, 0 to 0.999 */
   double snr_floor_db; /* -80 to 0 */
 

@@ -28,7 +28,7 @@ void enh_controls_init(EnhControls *controls) { *controls = defaults(0, 0).contr
 
 EnhSnrEstimator enh_active_snr_estimator(const EnhConfig *config, const EnhParams *params) {
   const EnhRule *rule = enh_rule(params->estimator);
-  if (!rule || !rule->takes_prior)
+  if (!rule || (!rule->takes_prior && params->snr_estimator == ENH_SNR_TWO_STEP))
     return ENH_SNR_DECISION_DIRECTED;
   if (params->snr_estimator == ENH_SNR_LEARNED &&
       (!enh_learned_serves(config) || params->noise_estimator != ENH_NOISE_TRACKING))

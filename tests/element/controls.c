@@ -125,9 +125,8 @@ static const char *active_snr(GstHarness *h) {
 }
 
 GST_START_TEST(the_statistical_stage_runs_where_the_model_cannot_and_says_so) {
-  const char *const choices[] = {"noise-estimator=vad",   "estimator=multidim",
-                                 "estimator=robust-mmse", "frame-length=32",
-                                 "window=sqrt-hann",      "zero-padding=true"};
+  const char *const choices[] = {"noise-estimator=vad", "frame-length=32", "window=sqrt-hann",
+                                 "zero-padding=true"};
   for (gsize i = 0; i < G_N_ELEMENTS(choices); i++) {
     GstHarness *h = start(choices[i]);
     fail_unless_equals_string(active_snr(h), "decision-directed");
@@ -136,6 +135,20 @@ GST_START_TEST(the_statistical_stage_runs_where_the_model_cannot_and_says_so) {
     fail_unless(sound_alike(choices[i], explicit));
   }
   fail_unless(sound_alike("", "model-location=\"" TEST_DATA "/../../enhance/net/small.enhmodel\""));
+}
+GST_END_TEST
+
+GST_START_TEST(every_estimator_runs_on_the_network) {
+  GstHarness *h = start("");
+  for (const EnhChoice *choice = enh_setting_find("estimator")->choices; choice->name; choice++) {
+    set(h, "estimator", choice->name);
+    fail_unless_equals_string(active_snr(h), "learned");
+  }
+  set(h, "snr-estimator", "two-step");
+  fail_unless_equals_string(active_snr(h), "decision-directed");
+  set(h, "estimator", "lsa");
+  fail_unless_equals_string(active_snr(h), "two-step");
+  finish(h);
 }
 GST_END_TEST
 
@@ -249,6 +262,7 @@ static Suite *controls_suite(void) {
   tcase_add_test(tests, bad_settings_are_an_error_at_start);
   tcase_add_test(tests, bad_settings_while_playing_warn_once_and_change_nothing);
   tcase_add_test(tests, the_statistical_stage_runs_where_the_model_cannot_and_says_so);
+  tcase_add_test(tests, every_estimator_runs_on_the_network);
   tcase_add_test(tests, the_framing_waits_for_the_next_start);
   tcase_add_test(tests, a_controller_acts_at_its_time_whatever_the_buffers);
   tcase_add_test(tests, a_profile_is_learned_held_saved_and_loaded);

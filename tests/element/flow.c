@@ -1,5 +1,6 @@
 /* How audio leaves: packet sizes, drains, refusals, senders that stop, and planes. */
 #include <gst/check/gsttestclock.h>
+#include <unistd.h>
 
 #include "harness.h"
 
@@ -336,15 +337,11 @@ GST_START_TEST(planes_sound_as_interleaved_audio_does) {
 GST_END_TEST
 
 #ifndef GST_DISABLE_GST_DEBUG
-static void keep_log(GstDebugCategory *, GstDebugLevel, const gchar *, const gchar *, gint,
-                     GObject *, GstDebugMessage *message, gpointer log) {
-  g_string_append_printf(log, "%s\n", gst_debug_message_get(message));
-}
-
 GST_START_TEST(decisions_are_logged) {
-  g_autoptr(GString) log = g_string_new("");
-  const guint had_default = gst_debug_remove_log_function(gst_debug_log_default);
-  gst_debug_add_log_function(keep_log, log, nullptr);
+  /* GStreamer logs to stderr, and leaks if it is given another log function. */
+  g_autofree char *path = nullptr;
+  const int file = g_file_open_tmp(nullptr, &path, nullptr), errors = dup(STDERR_FILENO);
+  fail_unless(file >= 0 && errors >= 0 && dup2(file, STDERR_FILENO) >= 0);
   gst_debug_set_threshold_for_name("speechenhance", GST_LEVEL_DEBUG);
   GstHarness *h = start("");
   push(h, voice, 0, 10);
@@ -353,13 +350,13 @@ GST_START_TEST(decisions_are_logged) {
   flush(h);
   finish(h);
   gst_debug_unset_threshold_for_name("speechenhance");
-  gst_debug_remove_log_function(keep_log);
-  if (had_default)
-    gst_debug_add_log_function(gst_debug_log_default, nullptr, nullptr);
+  g_autofree char *log = nullptr;
+  fail_unless(dup2(errors, STDERR_FILENO) >= 0 && close(errors) == 0 && close(file) == 0);
+  fail_unless(g_file_get_contents(path, &log, nullptr, nullptr) && unlink(path) == 0);
   const char *const decisions[] = {"16000 Hz", "draining 10 samples: a gap", "rebuilt the plan",
                                    "resetting"};
   for (gsize i = 0; i < G_N_ELEMENTS(decisions); i++)
-    fail_unless(strstr(log->str, decisions[i]), "%s", decisions[i]);
+    fail_unless(strstr(log, decisions[i]), "%s", decisions[i]);
 }
 GST_END_TEST
 #endif

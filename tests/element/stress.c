@@ -128,11 +128,40 @@ GST_START_TEST(it_survives_state_changes_seeks_caps_and_property_writes) {
 }
 GST_END_TEST
 
+static GstPadProbeReturn pass_only_the_first(GstPad *, GstPadProbeInfo *probe, gpointer) {
+  return GST_BUFFER_OFFSET(probe->data) == 0 ? GST_PAD_PROBE_OK : GST_PAD_PROBE_DROP;
+}
+
+/* The sender stops after one packet, whose tail is overdue at about 30 ms. */
+GST_START_TEST(a_pipeline_may_stop_or_go_while_its_tail_is_overdue) {
+  Random random = {setting("STRESS_SEED", 1)};
+  for (guint64 step = setting("STRESS_STEPS", 600) / 20; step > 0; step--) {
+    g_autoptr(GstElement) pipeline = gst_object_ref_sink(
+        gst_parse_launch("audiotestsrc is-live=true samplesperbuffer=220 ! speechenhance "
+                         "name=element post-speech-messages=true ! fakesink async=false",
+                         nullptr));
+    g_autoptr(GstElement) element = gst_bin_get_by_name(GST_BIN(pipeline), "element");
+    gst_pad_add_probe(GST_BASE_TRANSFORM_SINK_PAD(element), GST_PAD_PROBE_TYPE_BUFFER,
+                      pass_only_the_first, nullptr, nullptr);
+    for (int round = 0; round < 2; round++) {
+      gst_element_set_state(pipeline, GST_STATE_PLAYING);
+      g_usleep(20000 + below(&random, 20000));
+      gst_element_set_state(pipeline, below(&random, 2) ? GST_STATE_PAUSED : GST_STATE_READY);
+    }
+    g_autoptr(GstMessage) error = gst_bus_pop_filtered(pipeline->bus, GST_MESSAGE_ERROR);
+    fail_if(error);
+    fail_unless_equals_int(gst_element_set_state(pipeline, GST_STATE_NULL),
+                           GST_STATE_CHANGE_SUCCESS);
+  }
+}
+GST_END_TEST
+
 static Suite *stress_suite(void) {
   TCase *tests;
   Suite *suite = element_suite("stress", &tests);
   tcase_add_test(tests, sixteen_pipelines_start_at_once);
   tcase_add_test(tests, it_survives_state_changes_seeks_caps_and_property_writes);
+  tcase_add_test(tests, a_pipeline_may_stop_or_go_while_its_tail_is_overdue);
   return suite;
 }
 

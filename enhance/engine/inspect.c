@@ -2,15 +2,15 @@
 #include "engine/handle.h"
 #include "noise/profile.h"
 
-#define SPEECH_BAND_HZ 4000
+constexpr double SPEECH_BAND_HZ = 4000;
 /* The share of that band's power that the rule keeps when speech is as likely as not. */
-#define EVEN_ODDS_SHARE 0.12
+constexpr double EVEN_ODDS_SHARE = 0.12;
 
 size_t enh_bins(const Enh *enh) { return enh->plan->stft.framing.bins; }
 
 const float *enh_gains(const Enh *enh, unsigned channel) {
   if (channel >= enh->config.channels)
-    return NULL;
+    return nullptr;
   while (enh->linked >> channel & 1)
     channel--;
   return enh->tracks[channel].bins.applied;

@@ -4,7 +4,7 @@
 #include "engine/handle.h"
 #include "support/fpenv.h"
 
-#define FADE_SECONDS 0.02f
+constexpr float FADE_SECONDS = 0.02f;
 
 static float toward(float from, float to, float most) {
   return to > from + most ? from + most : to < from - most ? from - most : to;
@@ -189,7 +189,7 @@ void enh_process_hops(Enh *enh, const void *in, void *out, size_t hops) {
   const uint64_t mode = enh_get_fp_mode();
   enh_set_fp_mode(mode | ENH_FLUSH_BITS);
   for (size_t i = 0; i < hops; i++)
-    process_hop(enh, in ? (const char *)in + i * hop_bytes : NULL, (char *)out + i * hop_bytes);
+    process_hop(enh, in ? (const char *)in + i * hop_bytes : nullptr, (char *)out + i * hop_bytes);
   enh_set_fp_mode(mode);
 }
 

@@ -6,14 +6,14 @@
 #include "support/error.h"
 
 /* beta = PER_DB S + PER_MASKING T + PER_BOTH S T. The thesis gives no values. */
-#define PER_DB 0.02f
-#define PER_MASKING 0.1f
-#define PER_BOTH 0.06f
+constexpr float PER_DB = 0.02f;
+constexpr float PER_MASKING = 0.1f;
+constexpr float PER_BOTH = 0.06f;
 /* T is 1 at the frame's highest threshold, and 0 this far below it. */
-#define MASKING_RANGE_DB 30.0f
+constexpr float MASKING_RANGE_DB = 30.0f;
 /* Masking falls by 10 dB per Bark upwards and by 25 dB downwards. */
-#define UPWARD_SPREAD 0.1f
-#define DOWNWARD_SPREAD 0.00316f
+constexpr float UPWARD_SPREAD = 0.1f;
+constexpr float DOWNWARD_SPREAD = 0.00316f;
 
 enum { BARKS = 25 };
 

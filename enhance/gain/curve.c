@@ -7,8 +7,8 @@
 #include "support/shared.h"
 
 /* With adaptive beta, neighbouring bins share an auditory alpha, or the table would be huge. */
-#define ADAPTIVE_ALPHA_STEP_HZ 500.0
-#define TABLE_TOLERANCE 0.002 /* in log2 of a power: 0.006 dB */
+constexpr double ADAPTIVE_ALPHA_STEP_HZ = 500.0;
+constexpr double TABLE_TOLERANCE = 0.002; /* in log2 of a power: 0.006 dB */
 enum { MOST_STEP_BITS = 12, MOST_TABLE_POINTS = 1 << 20 };
 
 typedef struct {
@@ -126,7 +126,7 @@ static EnhStatus fill(EnhCurve *curve, const Key *key, EnhError *error) {
     if (fit_all(curve, key))
       return ENH_OK;
     free(curve->fits);
-    curve->fits = NULL;
+    curve->fits = nullptr;
   }
   return tabulate(curve, key, error);
 }

@@ -4,8 +4,8 @@
 
 #include "support/error.h"
 
-#define MASKING_FROM_HZ 2000.0
-#define COCHLEA_HZ 165.4
+constexpr double MASKING_FROM_HZ = 2000.0;
+constexpr double COCHLEA_HZ = 165.4;
 
 static double value_or(double value, double own) { return value == ENH_UNSET ? own : value; }
 

@@ -3,8 +3,8 @@
 #include <math.h>
 
 /* In N / D, which is the square root of the gain: 0.007 dB. */
-#define TOLERANCE 4e-4
-#define LEAST_DENOMINATOR 1e-4
+constexpr double TOLERANCE = 4e-4;
+constexpr double LEAST_DENOMINATOR = 1e-4;
 
 enum { DEGREE = ENH_FIT_DEGREE, COLD_PASSES = 4 };
 

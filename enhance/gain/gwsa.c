@@ -4,10 +4,10 @@
 
 #include "enhance.h"
 
-#define ASYMPTOTIC_FROM 40
-#define NEGLIGIBLE 1e-17
+constexpr double ASYMPTOTIC_FROM = 40;
+constexpr double NEGLIGIBLE = 1e-17;
 /* Nearer to 0 than this, the limit is more accurate than the formula. */
-#define SMALLEST_BETA 1e-5
+constexpr double SMALLEST_BETA = 1e-5;
 
 /* ln of Gamma(p/2 + 1) 1F1(-p/2; 1; -v), the posterior moment of order p (eq. 5.6). */
 static double log_moment(double p, double log_gamma, double v) {
@@ -71,7 +71,7 @@ const char *enh_gwsa_broken_condition(EnhExponents e) {
   for (int v = 0; v < (e.eta == 0 ? 1 : 16); v = 2 * v + 1)
     if (!isfinite(enh_gwsa_log_power(&gwsa, v)))
       return "eta nearer to the range from 0 to beta: the gain is complex";
-  return NULL;
+  return nullptr;
 }
 
 double enh_gwsa_gain(double alpha, double beta, double eta, double xi, double gamma) {

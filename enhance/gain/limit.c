@@ -4,18 +4,19 @@
 
 /* A frame's mean log-likelihood ratio: noise alone stays under the first, and speech passes the
  * second. */
-#define PAUSE_RATIO 0.4f
-#define SPEECH_RATIO 0.7f
-#define SPEECH_BAND_HZ 4000
-#define CLOSING_SECONDS 0.1
-#define DOUBT_SECONDS 0.08f
-#define DOUBT_FADE_SECONDS 0.15f
-#define NO_LIMIT 1e6f
+constexpr float PAUSE_RATIO = 0.4f;
+constexpr float SPEECH_RATIO = 0.7f;
+constexpr double SPEECH_BAND_HZ = 4000;
+constexpr double CLOSING_SECONDS = 0.1;
+constexpr float DOUBT_SECONDS = 0.08f;
+constexpr float DOUBT_FADE_SECONDS = 0.15f;
+constexpr float NO_LIMIT = 1e6f;
 
 EnhLimitPlan enh_plan_limit(const EnhParams *params, const EnhFraming *framing, bool learned) {
   return (EnhLimitPlan){
       .closes_in_pauses = !learned,
       .doubts = !learned && params->noise_estimator == ENH_NOISE_TRACKING,
+      .speech_bins = enh_bins_up_to(framing, SPEECH_BAND_HZ),
       .closing_rate = enh_hop_share(framing, CLOSING_SECONDS),
   };
 }
@@ -24,7 +25,7 @@ EnhLimitPlan enh_plan_limit(const EnhParams *params, const EnhFraming *framing, 
  * attenuation that was asked for. There the ceiling sinks to the floor; any sound lifts it at once.
  */
 static float ceiling(const EnhLimitPlan *plan, EnhLimitState *state, const EnhFrame *frame) {
-  const size_t low = enh_bins_up_to(frame->framing, SPEECH_BAND_HZ), all = frame->framing->padded;
+  const size_t low = plan->speech_bins, all = frame->framing->padded;
   float ratio = frame->kernels->estimate->log_likelihood_ratio(frame->bins, 0, low);
   if (ratio < SPEECH_RATIO && low < all) {
     const float high =

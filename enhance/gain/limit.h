@@ -5,6 +5,7 @@
 
 typedef struct {
   bool closes_in_pauses, doubts;
+  size_t speech_bins;
   float closing_rate;
 } EnhLimitPlan;
 

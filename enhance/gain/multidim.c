@@ -7,10 +7,10 @@
 
 /* Sec. 8.5.1: speech is voiced below the first rate of zero crossings and unvoiced above the
  * second. */
-#define VOICED_CROSSINGS 3500.0f
-#define UNVOICED_CROSSINGS 6000.0f
-#define CROSSING_BAND_HZ 8000.0
-#define ACTIVE_POWER_RATIO 1.5f
+constexpr float VOICED_CROSSINGS = 3500.0f;
+constexpr float UNVOICED_CROSSINGS = 6000.0f;
+constexpr double CROSSING_BAND_HZ = 8000.0;
+constexpr float ACTIVE_POWER_RATIO = 1.5f;
 
 /* The autocorrelation must not wrap around, so it takes a transform of twice the size. */
 typedef struct {

@@ -6,9 +6,9 @@
 #include "gain/rules.h"
 #include "support/error.h"
 
-#define PRIOR_AVERAGE_SECONDS 3.0
+constexpr double PRIOR_AVERAGE_SECONDS = 3.0;
 /* The prior moves slowly, so it is not worth finding at every hop. */
-#define PRIOR_UPDATE_SECONDS 0.1
+constexpr double PRIOR_UPDATE_SECONDS = 0.1;
 
 typedef struct {
   size_t frames_seen;

@@ -5,7 +5,7 @@
 #include "gain/robust_table.h"
 #include "support/error.h"
 
-#define SPEECH_BAND_HZ 8000
+constexpr double SPEECH_BAND_HZ = 8000;
 
 EnhStatus enh_fit_speech_prior(const float *speech, size_t samples, unsigned rate,
                                EnhParams *params, EnhError *error) {
@@ -17,7 +17,7 @@ EnhStatus enh_fit_speech_prior(const float *speech, size_t samples, unsigned rat
   EnhParams cheapest;
   enh_params_init(&cheapest);
   cheapest.estimator = ENH_ESTIMATOR_WIENER;
-  Enh *enh = NULL;
+  Enh *enh = nullptr;
   const EnhStatus status = enh_create(&config, &cheapest, &enh, error);
   if (status != ENH_OK)
     return status;

@@ -3,21 +3,22 @@
 #include <math.h>
 
 constexpr double VOICE_BAND_HZ = 3500;
-constexpr double LEVEL_SECONDS = 0.03;
+constexpr double STEP_SECONDS = 0.03;
+constexpr double LEVEL_SECONDS = 0.04;
 constexpr double REFERENCE_SECONDS = 0.15;
-constexpr float LOUD_RATIO = 2.5f;   /* to the noise */
-constexpr float STEADY_RATIO = 2.5f; /* between the two averages */
-constexpr float STEADY_SECONDS = 0.25f;
-constexpr float CHECK_SECONDS = 0.1f;
-constexpr float OPENING_SECONDS = 0.1f;
+constexpr float LOUD_RATIO = 2.5f; /* to the noise */
+constexpr float STEADY_RATIO = 2;  /* between the two averages */
+constexpr float STEADY_SECONDS = 0.4f;
+constexpr float CHECK_SECONDS = 0.11f;
+constexpr float OPENING_SECONDS = 0.085f;
 /* Nobody holds a note for longer. A stream more often opens with a machine than with a singer. */
 constexpr float LONGEST_SECONDS = 15;
 constexpr float LONGEST_OPENING_SECONDS = 6;
 constexpr float LONGEST_LONE_SECONDS = 5;
 enum { TRUST = 2 };
 
-/* The pitch is sought at about this rate, in a window and as many lags before it. */
-enum { PITCH_RATE = 8000, LOWEST_PITCH_HZ = 66, WINDOW_MS = 25 };
+/* The pitch is sought in a window, and as many lags before it as the lowest needs. */
+enum { LOWEST_PITCH_HZ = 66, WINDOW_MS = 25 };
 static_assert(WINDOW_MS + 1000 / LOWEST_PITCH_HZ < ENH_LEAST_HISTORY_MS);
 constexpr float PERIODIC = 0.7f;
 constexpr float OPENING_PERIODIC = 0.85f;
@@ -26,23 +27,23 @@ constexpr float OVERTONE_RATIO = 4;
 enum { LAST_OVERTONE = 4 };
 
 EnhHeldPlan enh_plan_held(const EnhFraming *framing) {
-  return (EnhHeldPlan){(float)enh_hop_seconds(framing), enh_hop_share(framing, LEVEL_SECONDS),
-                       enh_hop_share(framing, REFERENCE_SECONDS)};
+  const unsigned hops = enh_hops_in(framing, STEP_SECONDS);
+  return (EnhHeldPlan){
+      .bins = enh_bins_up_to(framing, VOICE_BAND_HZ),
+      .step_hops = hops,
+      .step_seconds = (float)(hops * enh_hop_seconds(framing)),
+      .level_share = enh_hop_share(framing, LEVEL_SECONDS / hops),
+      .reference_share = enh_hop_share(framing, REFERENCE_SECONDS / hops),
+  };
 }
 
 /* Up to 1 for a sound that repeats exactly. As in YIN (de Cheveigné and Kawahara 2002), each lag's
  * difference is set against the mean of those before it, so that a mere rumble does not count. */
 static float periodicity(const EnhFrame *frame) {
-  const size_t factor = frame->framing->rate / PITCH_RATE, rate = frame->framing->rate / factor;
+  const size_t rate = frame->framing->rate / enh_narrowband_factor(frame->framing);
   const size_t window = rate * WINDOW_MS / 1000, lags = rate / LOWEST_PITCH_HZ;
   float *samples = frame->scratch.frame;
-  enh_channel_cleaned(enh_loudest_channel(frame), 0, (window + lags) * factor, samples);
-  for (size_t i = 0; i < window + lags && factor > 1; i++) {
-    float sum = 0;
-    for (size_t j = 0; j < factor; j++)
-      sum += samples[i * factor + j];
-    samples[i] = sum;
-  }
+  enh_channel_narrowband(enh_loudest_channel(frame), frame->framing, 0, window + lags, samples);
   float sum = ENH_TINY_POWER, least = 1;
   for (size_t lag = 1; lag <= lags; lag++) {
     const float distance =
@@ -82,15 +83,19 @@ static bool sounds_like_a_note(const EnhHeldState *state, const EnhFrame *frame,
          periodicity(frame) > PERIODIC;
 }
 
-EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame) {
-  const size_t bins = enh_bins_up_to(frame->framing, VOICE_BAND_HZ);
+static EnhNote take_step(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame) {
+  const size_t bins = plan->bins;
   const float power = frame->kernels->spectrum->total(frame->bins->power, bins);
   state->level += (power - state->level) * plan->level_share;
   state->reference += (power - state->reference) * plan->reference_share;
   if (state->heard < OPENING_SECONDS) {
-    state->heard += plan->hop_seconds;
-    *state =
-        (EnhHeldState){state->heard, power, power, STEADY_SECONDS, .trust = 1, .opening = true};
+    state->heard += plan->step_seconds;
+    *state = (EnhHeldState){.heard = state->heard,
+                            .level = power,
+                            .reference = power,
+                            .steady = STEADY_SECONDS,
+                            .trust = 1,
+                            .opening = true};
     return ENH_NO_NOTE;
   }
 
@@ -101,12 +106,12 @@ EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const E
   if (!loud || state->level > STEADY_RATIO * state->reference ||
       state->reference > STEADY_RATIO * state->level)
     state->steady = 0;
-  state->steady += plan->hop_seconds;
+  state->steady += plan->step_seconds;
   if (state->steady < STEADY_SECONDS ||
       state->held > (state->opening ? LONGEST_OPENING_SECONDS : LONGEST_SECONDS)) {
     state->trust = 0;
     state->until_check = 0;
-  } else if ((state->until_check -= plan->hop_seconds) <= 0) {
+  } else if ((state->until_check -= plan->step_seconds) <= 0) {
     state->until_check = CHECK_SECONDS;
     if (sounds_like_a_note(state, frame, bins))
       state->trust = TRUST;
@@ -117,6 +122,14 @@ EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const E
     state->opening = false;
     return ENH_NO_NOTE;
   }
-  state->held += plan->hop_seconds;
+  state->held += plan->step_seconds;
   return state->opening ? ENH_OPENING_NOTE : ENH_HELD_NOTE;
+}
+
+EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame) {
+  if (++state->hops >= plan->step_hops) {
+    state->note = take_step(plan, state, frame);
+    state->hops = 0;
+  }
+  return state->note;
 }

@@ -4,12 +4,22 @@
 
 #include "stft/frame.h"
 
+typedef enum {
+  ENH_NO_NOTE,
+  ENH_HELD_NOTE,    /* the noise estimate should wait */
+  ENH_OPENING_NOTE, /* the noise estimate is the note itself, so the frame should pass as it is */
+} EnhNote;
+
 typedef struct {
-  float hop_seconds, level_share, reference_share;
+  size_t bins;
+  unsigned step_hops;
+  float step_seconds, level_share, reference_share;
 } EnhHeldPlan;
 
 /* Times are in seconds. */
 typedef struct {
+  EnhNote note;
+  unsigned hops; /* since the last step */
   float heard;
   float level, reference; /* the power, averaged briefly and for longer */
   float steady, held;     /* how long it has been steady and loud, and taken for a note */
@@ -17,12 +27,6 @@ typedef struct {
   unsigned trust; /* checks that may fail before the note is over */
   bool opening;   /* the stream began with it */
 } EnhHeldState;
-
-typedef enum {
-  ENH_NO_NOTE,
-  ENH_HELD_NOTE,    /* the noise estimate should wait */
-  ENH_OPENING_NOTE, /* the noise estimate is the note itself, so the frame should pass as it is */
-} EnhNote;
 
 EnhHeldPlan enh_plan_held(const EnhFraming *framing);
 EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame);

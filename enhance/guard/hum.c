@@ -17,11 +17,11 @@ constexpr float FLOOR_RISE = 1.05f;
 constexpr float EVIDENCE_SLACK = 0.08f;
 constexpr float ENOUGH_EVIDENCE = 0.8f;
 constexpr float FIRST_REST_SECONDS = 0.1f;
-constexpr float LONGEST_REST_SECONDS = 6;
+constexpr float LONGEST_REST_SECONDS = 8;
 
 /* The trial, in which lines are measured and nothing is subtracted. */
 enum { SPARE_LINES = 16, MANY_LINES = 6, LARGEST_DIVISOR = 23 };
-constexpr float SHORTEST_TRIAL_SECONDS = 0.25f;
+constexpr float SHORTEST_TRIAL_SECONDS = 0.19f;
 constexpr float TRIAL_SECONDS = 2;
 constexpr float NOISY_TRIAL_SECONDS = 0.8f;
 constexpr float LONGER_THAN_A_VOWEL_SECONDS = 12;
@@ -90,6 +90,8 @@ static void listen(EnhHumState *state, const EnhHop *hop, float seconds, bool in
     enh_start_lines(&state->lines, mains_hz[i], 2 * SPARE_LINES);
     return;
   }
+  if (state->evidence[0] == 0 && state->evidence[1] == 0)
+    state->rest = FIRST_REST_SECONDS;
 }
 
 /* Under a Hann window of two periods, no line leaks into another. */
@@ -144,7 +146,7 @@ static SureLines find_sure_lines(const EnhHumLines *lines) {
 static void give_up(EnhHumState *state) {
   state->next_rest = state->mode == SUBTRACTING
                          ? 0
-                         : fminf(2 * state->next_rest + FIRST_REST_SECONDS, LONGEST_REST_SECONDS);
+                         : fminf(3 * state->next_rest + FIRST_REST_SECONDS, LONGEST_REST_SECONDS);
   state->rest = state->next_rest;
   state->mode = LISTENING;
 }

@@ -32,12 +32,14 @@ constexpr float KEY_TWIST = 10;      /* the most that one tone's power may excee
 /* A digit has these shares of all the power, and of what is new. */
 constexpr float KEY_SHARE = 0.4f;
 constexpr float KEY_NEW_SHARE = 0.8f;
+constexpr float KEY_BAND_SHARE = 0.75f; /* of what is new in the frame, for a closer look */
 /* A vowel can pass for that, so with less than this share a digit must be the same for a while, or
  * follow one that was. */
 constexpr float KEY_CLEAR_SHARE = 0.88f;
 constexpr float KEY_CONFIRMED_SECONDS = 0.025f;
 constexpr float DIALLING_SECONDS = 1.5f;
 
+constexpr double TELEPHONE_BAND_HZ = 3500;
 constexpr double FLOOR_RISE_DB_PER_SECOND = 6;
 constexpr float NEW_RATIO = 5;           /* of a tone's power to the floor */
 constexpr float BACKGROUND_RATIO = 2;    /* of the background's usual power to its floor */
@@ -65,10 +67,12 @@ static EnhBinRange bins_between(const EnhFraming *f, double low_hz, double high_
 
 void enh_plan_tones(EnhTonePlan *plan, const EnhFraming *f) {
   constexpr double REACH_HZ = 50;
+  const double key_rate = (double)f->rate / (double)enh_narrowband_factor(f);
   *plan = (EnhTonePlan){
+      .bins = enh_bins_up_to(f, TELEPHONE_BAND_HZ),
       .hop_seconds = (float)enh_hop_seconds(f),
       .floor_rise = enh_hop_rise(f, FLOOR_RISE_DB_PER_SECOND),
-      .key_samples = (size_t)(KEY_SECONDS * (double)f->rate),
+      .key_samples = (size_t)(KEY_SECONDS * key_rate),
   };
   for (size_t i = 0; i < ENH_TONE_KINDS; i++) {
     EnhBinRange *bands = plan->bands[i];
@@ -86,7 +90,7 @@ void enh_plan_tones(EnhTonePlan *plan, const EnhFraming *f) {
   for (size_t i = 0; i < ENH_KEY_POINTS; i++) {
     const double offset = KEY_OFFSET_STEP * ((double)(i % KEY_OFFSETS) - (KEY_OFFSETS - 1) / 2.0);
     const size_t key = i / KEY_OFFSETS;
-    const double angle = 2 * M_PI * key_hz[key] * (1 + offset) / (double)f->rate;
+    const double angle = 2 * M_PI * key_hz[key] * (1 + offset) / key_rate;
     plan->key_re[i] = (float)cos(angle);
     plan->key_im[i] = (float)sin(angle);
   }
@@ -96,7 +100,7 @@ static float power_in(const EnhFrame *frame, EnhBinRange range) {
   float sum = 0;
   for (size_t k = range.first; k < range.end; k++)
     sum += frame->bins->power[k];
-  return sum * 2 / (float)frame->framing->size;
+  return sum;
 }
 
 /* The frame is too long to show a digit in time, so this fits tones to its last 10 ms. */
@@ -104,8 +108,8 @@ static bool hears_key(const EnhTonePlan *plan, EnhToneState *state, const EnhFra
                       float background, float last_run) {
   const size_t count = plan->key_samples;
   float *samples = frame->scratch.frame, re[ENH_KEY_POINTS], im[ENH_KEY_POINTS];
-  enh_channel_cleaned(enh_loudest_channel(frame), frame->framing->lookahead * frame->framing->hop,
-                      count, samples);
+  enh_channel_narrowband(enh_loudest_channel(frame), frame->framing, frame->framing->lookahead,
+                         count, samples);
   enh_copy(re, plan->key_re, ENH_KEY_POINTS);
   enh_copy(im, plan->key_im, ENH_KEY_POINTS);
   frame->kernels->guard->polynomial((EnhSpectrum){re, im}, ENH_KEY_POINTS, samples, nullptr, count);
@@ -134,7 +138,8 @@ static bool hears_key(const EnhTonePlan *plan, EnhToneState *state, const EnhFra
 static bool may_hold_key(const EnhTonePlan *plan, const EnhFrame *frame, float rise) {
   const float low = power_in(frame, plan->key_groups[0]),
               high = power_in(frame, plan->key_groups[1]);
-  return low + high > 0.6f * rise && low < 1.5f * KEY_TWIST * high && high < 1.5f * KEY_TWIST * low;
+  return low + high > KEY_BAND_SHARE * rise && low < 1.5f * KEY_TWIST * high &&
+         high < 1.5f * KEY_TWIST * low;
 }
 
 typedef struct {
@@ -162,9 +167,17 @@ static Reading read_kind(const EnhTonePlan *plan, const EnhFrame *frame, size_t 
 }
 
 static void look_for_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame,
-                          float total, bool opening) {
+                          float total, float below, bool opening) {
   const float background = opening ? total : 2 * BACKGROUND_RATIO * state->floor;
+  if (!opening && total < NEW_RATIO * state->floor)
+    return;
+  uint32_t passed = plan->below.end;
   for (size_t kind = 0; kind < ENH_TONE_KINDS && !state->following; kind++) {
+    /* The kinds rise in frequency, and none can dominate once this much lies below it. */
+    below += power_in(frame, (EnhBinRange){passed, plan->bands[kind][0].first});
+    passed = plan->bands[kind][0].first;
+    if (below * (1 + DOMINANCE) > total)
+      return;
     const Reading reading = read_kind(plan, frame, kind, total, background);
     if (reading.mean_hz == 0 || (!opening && reading.power < NEW_RATIO * state->floor))
       continue;
@@ -212,8 +225,7 @@ static void follow_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhF
 
 EnhKeptBins enh_find_tones(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame) {
   const EnhFraming *f = frame->framing;
-  const float total =
-      frame->kernels->spectrum->total(frame->bins->power, f->padded) * 2 / (float)f->size;
+  const float total = frame->kernels->spectrum->total(frame->bins->power, plan->bins);
   const bool opening = state->heard < OPENING_SECONDS;
   state->heard = frame->complete ? state->heard + plan->hop_seconds : 0;
   state->key_left -= state->key_left > 0 ? plan->hop_seconds : 0;
@@ -224,10 +236,12 @@ EnhKeptBins enh_find_tones(const EnhTonePlan *plan, EnhToneState *state, const E
 
   /* Most frames end here: nothing is new in them, or it lies lower than any signal. */
   const float background = opening ? 0 : BACKGROUND_RATIO * state->floor, rise = total - background;
-  if (rise > 0 && power_in(frame, plan->below) < background + rise / 4) {
+  const float below = rise > 0 ? power_in(frame, plan->below) : INFINITY;
+  if (below < background + rise / 4) {
     if (!state->following)
-      look_for_tone(plan, state, frame, total, opening);
-    if (may_hold_key(plan, frame, rise) && hears_key(plan, state, frame, background, key_run))
+      look_for_tone(plan, state, frame, total, below, opening);
+    if (rise > state->floor / 2 && may_hold_key(plan, frame, rise) &&
+        hears_key(plan, state, frame, background * 2 / (float)f->size, key_run))
       state->key_left = KEY_HOLD_SECONDS;
   }
 

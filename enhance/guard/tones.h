@@ -8,6 +8,7 @@
 enum { ENH_TONE_KINDS = 8, ENH_KEY_POINTS = ENH_POLYNOMIAL_BLOCK };
 
 typedef struct {
+  size_t bins; /* of the telephone band */
   float hop_seconds, floor_rise;
   EnhBinRange below;                    /* every signal */
   EnhBinRange bands[ENH_TONE_KINDS][2]; /* the second is empty for a single tone */
@@ -16,7 +17,7 @@ typedef struct {
   float key_re[ENH_KEY_POINTS], key_im[ENH_KEY_POINTS];
 } EnhTonePlan;
 
-/* Times are in seconds, and powers are mean squares. */
+/* Times are in seconds, and powers are sums over bins. */
 typedef struct {
   size_t kind;
   bool from_the_start; /* so it may be a whine */

@@ -2,19 +2,20 @@
 #include "kernels/kernels.h"
 #include "kernels/vmath.h"
 
-#define SPEECH_SNR 31.6228f /* the 15 dB assumed where speech is present */
-#define STUCK_PRESENCE 0.99f
-#define STEADY_RANGE 14.0f /* the smoothed power of steady noise seldom spans more in a second */
+constexpr float SPEECH_SNR = 31.6228f; /* the 15 dB assumed where speech is present */
+constexpr float STUCK_PRESENCE = 0.99f;
+constexpr float STEADY_RANGE =
+    14.0f; /* the smoothed power of steady noise seldom spans more in a second */
 
 INLINE vf posterior_snr(vf power, vf noise) {
   return vmin(power / (noise + ENH_TINY_POWER), splat(ENH_MAX_SNR));
 }
 
 static void track_noise(const EnhBins *bins, const EnhTracker *tracker, EnhTrackerRates rates,
-                        size_t count) {
+                        size_t first, size_t end) {
   const EnhTracker t = *tracker;
   const EnhBins b = *bins;
-  for (size_t k = 0; k < count; k += LANES) {
+  for (size_t k = first; k < end; k += LANES) {
     const vf power = load(b.power + k), noise = load(b.noise + k);
     const vf exponent = posterior_snr(power, noise) * (-LOG2_E * SPEECH_SNR / (1 + SPEECH_SNR));
     const vf odds = (1 + SPEECH_SNR) * vexp2(vmax(exponent, splat(-60)));
@@ -66,13 +67,17 @@ static void follow_prior(const EnhBins *bins, float share, size_t count) {
 }
 
 static float log_likelihood_ratio(const EnhBins *bins, size_t first, size_t end) {
-  vf sum = {0};
+  /* One logarithm serves for all: the product's exponent is moved into a sum as it grows. */
+  vf sum = {}, product = splat(1);
+  vi octaves = {};
   for (size_t k = first; k < end; k += LANES) {
     const vf xi = load(bins->xi + k);
-    const vf gamma = posterior_snr(load(bins->power + k), load(bins->noise + k));
-    sum += gamma * xi / (1 + xi) - LN_2 * vlog2(1 + xi);
+    sum += posterior_snr(load(bins->power + k), load(bins->noise + k)) * xi / (1 + xi);
+    const vi bits = (vi)(product * (1 + xi));
+    octaves += (bits >> 23) - 127;
+    product = (vf)((bits & 0x7FFFFF) | (vi)splat(1));
   }
-  return sum_lanes(sum) / (float)(end - first);
+  return sum_lanes(sum - LN_2 * (to_float(octaves) + vlog2(product))) / (float)(end - first);
 }
 
 static void decision_directed(const EnhBins *bins, float smoothing, float floor, size_t count) {

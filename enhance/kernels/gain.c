@@ -2,8 +2,8 @@
 #include "kernels/kernels.h"
 #include "kernels/vmath.h"
 
-#define DB_PER_OCTAVE 3.01029996f
-#define LEAST_GAMMA 1e-12f
+constexpr float DB_PER_OCTAVE = 3.01029996f;
+constexpr float LEAST_GAMMA = 1e-12f;
 
 INLINE void store_gain(const EnhBins *b, size_t k, vf gain) {
   store(b->gain + k, gain);
@@ -30,7 +30,11 @@ static void fitted(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, 
   const EnhBins b = *bins;
   for (size_t k = 0; k < count; k += LANES) {
     const float *terms = fits[enh_min(k / ENH_BLOCK, blocks - 1)][0] + k % ENH_BLOCK;
-    const vf w = wiener_gain(&b, k), shifted = w * load(b.gamma + k) + 4, t = 1 - 8 / shifted;
+    /* w = xi / whole and v + 4 = raised / whole. Divisions set the pace, so these share one. */
+    const vf xi = load(b.xi + k), whole = 1 + xi, raised = xi * load(b.gamma + k) + 4 * whole;
+    const vf inverse = 1 / (whole * raised), per_whole = raised * inverse;
+    const vf w = xi * per_whole, shifted = raised * per_whole,
+             t = 1 - 8 * whole * (whole * inverse);
     vf above = load(terms + ENH_FIT_DEGREE * ENH_BLOCK), below = {0};
     UNROLL
     for (int power = ENH_FIT_DEGREE - 1; power >= 0; power--) {

@@ -83,7 +83,7 @@ typedef struct {
 
 typedef struct {
   void (*track_noise)(const EnhBins *bins, const EnhTracker *tracker, EnhTrackerRates rates,
-                      size_t count);
+                      size_t first, size_t end);
   /* The share of bins whose power has held steady over the last two windows. */
   float (*steady_share)(const EnhTracker *tracker, size_t count);
   /* Starts a new window. It can first lift the noise to the least power of the last two. */

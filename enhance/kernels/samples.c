@@ -2,8 +2,8 @@
 #include "kernels/kernels.h"
 #include "kernels/vmath.h"
 
-#define LARGEST_SAMPLE 16777216.0f
-#define SMALLEST_SAMPLE 1e-15f
+constexpr float LARGEST_SAMPLE = 16777216.0f;
+constexpr float SMALLEST_SAMPLE = 1e-15f;
 
 INLINE bool read_f32_with(float *restrict to, const float *restrict from, size_t stride,
                           size_t count) {

@@ -4,23 +4,25 @@
 
 /* Gerkmann and Hendriks's weights come to 0.072 and 0.152 s. Slower ones take less of the speech
  * for noise, and the lift in track() makes up for their slower rise. */
-#define TRACKER_NOISE_SECONDS 0.13
-#define TRACKER_PRESENCE_SECONDS 0.2
-#define PAUSE_NOISE_SECONDS 0.79
+constexpr double TRACKER_NOISE_SECONDS = 0.13;
+constexpr double TRACKER_PRESENCE_SECONDS = 0.2;
+constexpr double PAUSE_NOISE_SECONDS = 0.79;
 
-#define TRACKER_FIRST_SECONDS 0.08
-#define HELD_FIRST_SECONDS 0.1
-#define STEADY_BAND_HZ 3500
-#define STEADY_SHARE 0.6f
-#define MINIMUM_SMOOTHING_SECONDS 0.04
-#define MINIMUM_SMOOTHING_HOPS 3 /* fewer would not steady even steady noise */
-#define MINIMUM_WINDOW_SECONDS 0.45
-#define HANGOVER_SECONDS 0.1
-#define DETECTOR_THRESHOLD 0.15f
-#define DETECTOR_BAND_HZ 8000
-#define RULE_FOLLOWING_SECONDS 0.02
-#define METER_FOLLOWING_SECONDS 0.13
-#define METER_STEP_SECONDS 0.04
+constexpr double TRACKER_FIRST_SECONDS = 0.08;
+constexpr double HELD_FIRST_SECONDS = 0.1;
+constexpr double BUSY_BAND_HZ = 3500;
+constexpr double LONGEST_SKIPPED_SECONDS = 0.012;
+constexpr double STEADY_BAND_HZ = 3500;
+constexpr float STEADY_SHARE = 0.6f;
+constexpr double MINIMUM_SMOOTHING_SECONDS = 0.04;
+constexpr double MINIMUM_SMOOTHING_HOPS = 3; /* fewer would not steady even steady noise */
+constexpr double MINIMUM_WINDOW_SECONDS = 0.45;
+constexpr double HANGOVER_SECONDS = 0.1;
+constexpr float DETECTOR_THRESHOLD = 0.15f;
+constexpr double DETECTOR_BAND_HZ = 8000;
+constexpr double RULE_FOLLOWING_SECONDS = 0.02;
+constexpr double METER_FOLLOWING_SECONDS = 0.13;
+constexpr double METER_STEP_SECONDS = 0.04;
 
 enum { TRACKER_ARRAYS = sizeof(EnhTracker) / sizeof(float *) };
 
@@ -69,8 +71,10 @@ static void track(const EnhNoisePlan *plan, EnhNoiseState *state, const EnhFrame
     return;
   const EnhEstimateKernels *kernels = frame->kernels->estimate;
   const EnhTracker tracker = tracker_of(state, frame->room);
-  if (state->minimum_frames % plan->tracker_hops == 0)
-    kernels->track_noise(frame->bins, &tracker, plan->tracker_rates, frame->framing->padded);
+  kernels->track_noise(frame->bins, &tracker, plan->every_hop, 0, plan->busy_bins);
+  if (state->minimum_frames % 2 == 0)
+    kernels->track_noise(frame->bins, &tracker, plan->every_other_hop, plan->busy_bins,
+                         frame->framing->padded);
   if (++state->minimum_frames >= plan->minimum_frames) {
     const float steady =
         kernels->steady_share(&tracker, enh_bins_up_to(frame->framing, STEADY_BAND_HZ));
@@ -120,28 +124,37 @@ void enh_follow_network(const EnhNoisePlan *plan, EnhNoiseState *state, const En
   frame->kernels->estimate->follow_prior(frame->bins, plan->following_rate, frame->framing->padded);
 }
 
-EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *f, EnhNoiseUse use) {
-  const bool tracking = params->noise_estimator == ENH_NOISE_TRACKING;
-  /* Beside the network it serves only the top of the spectrum and the meters, and the long window
-   * makes one frame much like the last. */
-  const unsigned hops = use == ENH_NOISE_BESIDE_NETWORK ? 2 : 1;
-  const unsigned following_hops =
-      use == ENH_NOISE_FOR_RULE ? 1 : enh_hops_in(f, METER_STEP_SECONDS);
+static EnhTrackerRates tracker_rates(const EnhFraming *f, unsigned hops) {
   const double smoothing =
       fmax(MINIMUM_SMOOTHING_SECONDS, MINIMUM_SMOOTHING_HOPS * enh_hop_seconds(f));
+  return (EnhTrackerRates){.noise = enh_hop_share(f, TRACKER_NOISE_SECONDS / hops),
+                           .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS / hops),
+                           .smoothed = enh_hop_share(f, smoothing / hops)};
+}
+
+/* Beside the network the tracker serves only the top of the spectrum and the meters, and the long
+ * window makes one frame much like the last. Long hops are too few to leave any out. */
+static size_t busy_bins(const EnhFraming *f, EnhNoiseUse use) {
+  if (use != ENH_NOISE_FOR_SNR)
+    return 0;
+  return enh_hop_seconds(f) > LONGEST_SKIPPED_SECONDS ? f->padded : enh_bins_up_to(f, BUSY_BAND_HZ);
+}
+
+EnhNoisePlan enh_plan_noise(const EnhParams *params, const EnhFraming *f, EnhNoiseUse use) {
+  const bool tracking = params->noise_estimator == ENH_NOISE_TRACKING;
+  const bool for_rule = use == ENH_NOISE_FOR_RULE;
+  const unsigned following_hops = for_rule ? 1 : enh_hops_in(f, METER_STEP_SECONDS);
+  const double following_seconds = for_rule ? RULE_FOLLOWING_SECONDS : METER_FOLLOWING_SECONDS;
   return (EnhNoisePlan){
       .estimator = params->noise_estimator,
       .first_frames = enh_hops_in(f, tracking ? TRACKER_FIRST_SECONDS : HELD_FIRST_SECONDS),
-      .tracker_hops = hops,
-      .tracker_rates = {.noise = enh_hop_share(f, TRACKER_NOISE_SECONDS / hops),
-                        .presence = enh_hop_share(f, TRACKER_PRESENCE_SECONDS / hops),
-                        .smoothed = enh_hop_share(f, smoothing / hops)},
+      .busy_bins = busy_bins(f, use),
+      .every_hop = tracker_rates(f, 1),
+      .every_other_hop = tracker_rates(f, 2),
       .minimum_frames = enh_hops_in(f, MINIMUM_WINDOW_SECONDS),
       .pause_rate = enh_hop_share(f, PAUSE_NOISE_SECONDS),
       .hangover_frames = enh_hops_in(f, HANGOVER_SECONDS),
       .following_hops = following_hops,
-      .following_rate = enh_hop_share(
-          f, (use == ENH_NOISE_FOR_RULE ? RULE_FOLLOWING_SECONDS : METER_FOLLOWING_SECONDS) /
-                 following_hops),
+      .following_rate = enh_hop_share(f, following_seconds / following_hops),
   };
 }

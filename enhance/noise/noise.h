@@ -6,9 +6,10 @@
 /* The estimator, with its times turned into hops. */
 typedef struct {
   EnhNoiseEstimator estimator;
-  EnhTrackerRates tracker_rates;
+  size_t busy_bins; /* the tracker takes every hop in these, and every other one above them */
+  EnhTrackerRates every_hop, every_other_hop;
   float pause_rate, following_rate;
-  unsigned tracker_hops, following_hops; /* from one update to the next */
+  unsigned following_hops; /* from one update to the next */
   unsigned first_frames, minimum_frames, hangover_frames;
 } EnhNoisePlan;
 

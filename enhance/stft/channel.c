@@ -29,17 +29,18 @@ EnhScratch enh_scratch_lay_out(EnhArena *arena, const EnhFraming *f) {
   return (EnhScratch){frame, enh_take_floats(arena, count)};
 }
 
-static float *take_history(EnhArena *arena, const EnhFraming *f) {
-  float *history = enh_take_floats(arena, history_size(f) + f->tail + ENH_BLOCK);
-  return history ? history + history_size(f) : nullptr;
-}
+/* The history slides along its buffer for this many hops before it has to be moved back. */
+enum { SLIDING_HOPS = 4 };
 
 EnhChannel enh_channel_lay_out(EnhArena *arena, const EnhFraming *f) {
   const size_t framed = enh_max(f->analysis + 2 * f->lookahead * f->hop, f->latency);
-  EnhChannel channel = {
-      .kept = enh_min(enh_padded(enh_max(framed, least_history(f))), history_size(f))};
-  channel.history_end = take_history(arena, f);
-  channel.removed_end = take_history(arena, f);
+  const size_t count = history_size(f) + SLIDING_HOPS * f->hop + f->tail + ENH_BLOCK;
+  EnhChannel channel = {.kept = enh_max(framed, least_history(f))};
+  float *history = enh_take_floats(arena, count), *removed = enh_take_floats(arena, count);
+  if (arena->base) {
+    channel.history_end = history + history_size(f);
+    channel.removed_end = removed + history_size(f);
+  }
   channel.sum = enh_take_floats(arena, f->span + f->hop + ENH_BLOCK);
   channel.ring = enh_take_floats(arena, enh_ring_length(f) * 2 * f->padded);
   return channel;
@@ -47,17 +48,27 @@ EnhChannel enh_channel_lay_out(EnhArena *arena, const EnhFraming *f) {
 
 void enh_channel_reset(EnhChannel *channel, const EnhFraming *f) {
   enh_clear(channel->history_end - channel->kept, channel->kept);
-  enh_clear(channel->removed_end - channel->kept, channel->kept);
   enh_clear(channel->sum, f->span);
   enh_clear(channel->ring, enh_ring_length(f) * 2 * f->padded);
-  memset(channel->passing, 0, sizeof channel->passing);
   channel->audible = channel->removal_left = 0;
 }
 
-/* Returns where the new hop goes. */
-static float *move_on(float *end, size_t kept, size_t hop) {
-  memmove(end - kept, end - kept + hop, (kept - hop) * sizeof(float));
-  return end - hop;
+/* Makes room for one more hop at the end of the history. */
+static void move_on(EnhChannel *channel, size_t hop) {
+  if (channel->slid++ < SLIDING_HOPS) {
+    channel->history_end += hop;
+    channel->removed_end += hop;
+    return;
+  }
+  channel->slid = 0;
+  float **const ends[] = {&channel->history_end, &channel->removed_end};
+  const size_t count = channel->kept - hop;
+  for (size_t i = 0; i < 2; i++) {
+    const float *from = *ends[i] - count;
+    *ends[i] -= SLIDING_HOPS * hop;
+    if (i == 0 || channel->removal_left > 0)
+      memmove(*ends[i] - channel->kept, from, count * sizeof(float));
+  }
 }
 
 static EnhSpan find_sound(const float *samples, const EnhFraming *f, uint64_t audible) {
@@ -75,7 +86,8 @@ static EnhSpan find_sound(const float *samples, const EnhFraming *f, uint64_t au
 void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhConfig *config,
                       const EnhFraming *framing, const void *from) {
   const size_t hop = framing->hop;
-  float *newest = move_on(channel->history_end, channel->kept, hop);
+  move_on(channel, hop);
+  float *newest = channel->history_end - hop;
   channel->newest = channel->newest + 1 < enh_ring_length(framing) ? channel->newest + 1 : 0;
   channel->audible <<= 1;
   if (from)
@@ -84,7 +96,7 @@ void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhC
     enh_clear(newest, hop);
   channel->sound = find_sound(newest, framing, channel->audible);
   if (channel->removal_left > 0) {
-    enh_clear(move_on(channel->removed_end, channel->kept, hop), hop);
+    enh_clear(channel->removed_end - hop, hop);
     memmove(channel->passing + 1, channel->passing, ENH_MOST_LATENCY_HOPS * sizeof(float));
     channel->passing[0] = 0;
     channel->removal_left -= enh_min(channel->removal_left, hop);
@@ -92,15 +104,39 @@ void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhC
 }
 
 float *enh_channel_removal(EnhChannel *channel, const EnhFraming *framing) {
+  if (channel->removal_left == 0) {
+    enh_clear(channel->removed_end - channel->kept, channel->kept);
+    memset(channel->passing, 0, sizeof channel->passing);
+  }
   channel->removal_left = channel->kept + 2 * framing->hop;
   return channel->removed_end - framing->hop;
 }
 
-void enh_channel_cleaned(const EnhChannel *channel, size_t skipped, size_t count, float *to) {
-  const float *samples = channel->history_end - skipped - count;
-  const float *removed = channel->removed_end - skipped - count;
-  for (size_t i = 0; i < count; i++)
-    to[i] = samples[i] - removed[i];
+static inline void add_groups(float *restrict to, const float *restrict from, float weight,
+                              size_t factor, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    float sum = 0;
+    for (size_t j = 0; j < factor; j++)
+      sum += from[i * factor + j];
+    to[i] += weight * sum;
+  }
+}
+
+void enh_channel_narrowband(const EnhChannel *channel, const EnhFraming *framing, size_t age,
+                            size_t count, float *to) {
+  const size_t factor = enh_narrowband_factor(framing), back = age * framing->hop + count * factor;
+  enh_clear(to, count);
+  for (int part = 0; part <= (channel->removal_left > 0); part++) {
+    const float *from = (part ? channel->removed_end : channel->history_end) - back;
+    const float weight = (part ? -1.0f : 1.0f) / (float)factor;
+    /* A constant factor lets the compiler vectorise the commonest rates. */
+    if (factor == 1)
+      add_groups(to, from, weight, 1, count);
+    else if (factor == 2)
+      add_groups(to, from, weight, 2, count);
+    else
+      add_groups(to, from, weight, factor, count);
+  }
 }
 
 float enh_channel_removed_power(const EnhChannel *channel, const EnhKernels *kernels,

@@ -33,6 +33,7 @@ typedef struct {
   float *history_end;  /* just past the newest sample */
   float *removed_end;  /* likewise, for what the guards take out of it before the analysis */
   size_t kept;         /* samples of history */
+  size_t slid;         /* hops since the history was last moved back */
   size_t removal_left; /* samples until all that was removed has left the history */
   float *sum;          /* overlap-add; starts with the finished hop */
   float *ring;         /* the last enh_ring_length() spectra */
@@ -85,8 +86,13 @@ void enh_channel_read(EnhChannel *channel, const EnhKernels *kernels, const EnhC
                       const EnhFraming *framing, const void *from);
 /* What to take out of the newest hop. It starts as zeros: add to it. */
 float *enh_channel_removal(EnhChannel *channel, const EnhFraming *framing);
-/* Copies samples as the analysis sees them, ending `skipped` before the newest. */
-void enh_channel_cleaned(const EnhChannel *channel, size_t skipped, size_t count, float *to);
+/* The guards listen for pitch and tones at the rate over this factor, which is 8 kHz or more. */
+static inline size_t enh_narrowband_factor(const EnhFraming *framing) {
+  return framing->rate / ENH_MIN_RATE;
+}
+/* The last samples up to the hop of this age, as the analysis sees them but at that lower rate. */
+void enh_channel_narrowband(const EnhChannel *channel, const EnhFraming *framing, size_t age,
+                            size_t count, float *to);
 /* The mean square of what was taken out of the delayed frame. */
 float enh_channel_removed_power(const EnhChannel *channel, const EnhKernels *kernels,
                                 const EnhFraming *framing);

@@ -52,7 +52,7 @@ static void estimates_match_double_precision(void) {
       b->power[k] = (float)(noise[k] * pow(10, uniform(&random, -3, 3)));
       b->clean[k] = (float)pow(10, uniform(&random, -4, 3));
     }
-    enh->kernels->estimate->track_noise(b, &t, rates, BINS);
+    enh->kernels->estimate->track_noise(b, &t, rates, 0, BINS);
     enh->kernels->estimate->decision_directed(b, 0.92f, 0.003f, BINS);
     for (size_t k = 0; k < BINS; k++) {
       const double speech = pow(10, 1.5);

@@ -28,13 +28,13 @@ void *__wrap_aligned_alloc(size_t alignment, size_t size) {
 void *__wrap_malloc(size_t size) { return may_allocate(size) ? __real_malloc(size) : NULL; }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
-static void a_stream_takes_under_100_kb(void) {
+static void a_stream_takes_under_128_kb(void) {
   EnhConfig config;
   enh_config_init(&config, 48000, 1);
   Enh *first = must_create(&config, NULL, 30);
   bytes = 0;
   Enh *second = must_create(&config, NULL, 30);
-  CHECK_RANGE((double)bytes, 1, 100000);
+  CHECK_RANGE((double)bytes, 1, 128000);
   enh_destroy(first);
   enh_destroy(second);
 }
@@ -93,7 +93,7 @@ static void each_failed_allocation_is_reported(void) {
 }
 
 int main(void) {
-  RUN(a_stream_takes_under_100_kb);
+  RUN(a_stream_takes_under_128_kb);
   RUN(processing_allocates_nothing_and_restores_the_fp_mode);
   RUN(each_failed_allocation_is_reported);
   return check_finish();

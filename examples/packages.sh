@@ -6,7 +6,7 @@ PROJECT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 BUILD_PACKAGES=(gcc libc6-dev binutils ninja-build pkg-config python3-venv libfftw3-dev ladspa-sdk
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
-  libavformat-dev libavcodec-dev libavfilter-dev libavutil-dev libswresample-dev)
+  libavformat-dev libavcodec-dev libavutil-dev libswresample-dev libebur128-dev)
 RUN_PACKAGES=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
 TEST_PACKAGES=(gstreamer1.0-plugins-bad gstreamer1.0-libav pocketsphinx-testdata ffmpeg sox git g++ cmake
   libkissfft-dev libspeexdsp-dev python3-dev python3-gi gir1.2-gstreamer-1.0 pipewire wireplumber)
@@ -23,7 +23,7 @@ list_missing_elsewhere() {
   for name in cc python3 ninja pkg-config gst-launch-1.0; do
     command -v "$name" >/dev/null || missing+=("$name")
   done
-  for name in fftw3f gstreamer-1.0 gstreamer-audio-1.0 libavformat; do
+  for name in fftw3f gstreamer-1.0 gstreamer-audio-1.0 libavformat libebur128; do
     pkg-config --exists "$name" 2>/dev/null || missing+=("the development files of $name")
   done
   [[ ${#missing[@]} -eq 0 ]] && return
@@ -44,9 +44,9 @@ need_packages() {
   done
   [[ ${#missing[@]} -eq 0 ]] && return
   echo "Installing missing packages: ${missing[*]}"
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 install -y -qq \
-    --no-install-recommends "${missing[@]}"
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600 -o Acquire::Retries=3)
+  as_root "${apt[@]}" update
+  as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Installs into .venv, and puts that first in PATH. It sees the system's GStreamer bindings.

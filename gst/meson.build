@@ -23,5 +23,3 @@ plugin_directory = meson.current_build_dir()
 development = environment()
 development.prepend('GST_PLUGIN_PATH', plugin_directory)
 meson.add_devenv(development)
-
-subdir('tools')

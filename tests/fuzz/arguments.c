@@ -1,22 +1,38 @@
-/* The values of the command's --noise, --set and --preset. */
-#include "enhancer.h"
+/* The command's words, one to a line, and the same bytes as a file of saved presets. */
+#include "arguments.h"
 #include "fuzz.h"
-#include "range.h"
+
+enum { MOST_WORDS = 16 };
+
+static void check_range(Range range) {
+  if (range.to != 0 && !(range.from >= 0 && range.to > range.from))
+    abort();
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  if (!gst_is_initialized()) {
-    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-    gst_init(NULL, NULL);
-  }
-  g_autofree char *text = g_strndup(size ? (const char *)data : "", size);
-  Options options = {.properties = (char *[]){text, NULL}};
-  if (parse_noise_range(text, &options, NULL) && options.noise_end <= options.noise_start)
+  FREED char *text = text_of("%.*s", (int)size, size ? (const char *)data : "");
+  if (strstr(text, "location")) /* it would open the file that it names */
+    return 0;
+  Arguments arguments = {};
+  Job job = {};
+  enh_settings_init(&arguments.settings.values, 48000, 1);
+  FILE *file = need(fmemopen(text, strlen(text) + 1, "r"));
+  settings_read_saved(&arguments.settings, &job, file, "mine");
+  fclose(file);
+  job_clear(&job);
+
+  char *words[MOST_WORDS + 1] = {"speech-enhance"};
+  int count = 1;
+  for (char *rest = text; rest && count < MOST_WORDS;)
+    words[count++] = strsep(&rest, "\n");
+  job = (Job){};
+  if (arguments_parse(&arguments, &job, count, words)) {
+    check_range(arguments.options.noise);
+    check_range(arguments.options.preview);
+  } else if (!job.error) {
     abort();
-  const Options choices[] = {options, {.preset = text}};
-  for (gsize i = 0; i < G_N_ELEMENTS(choices); i++) {
-    GstElement *element = enhancer_new(&choices[i], NULL);
-    if (element)
-      gst_object_unref(gst_object_ref_sink(element));
   }
+  arguments_clear(&arguments);
+  job_clear(&job);
   return 0;
 }

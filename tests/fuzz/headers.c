@@ -1,28 +1,36 @@
-/* The WAV, MP3, MP4 and Matroska headers that the command reads for itself. */
+/* The WAV chunks and the MP3 and MP4 tags that the command reads for itself. */
+#include <libavutil/mem.h>
+
 #include "fuzz.h"
-#include "matroska.h"
-#include "matroska_head.h"
-#include "mp4.h"
-#include "repair.h"
+#include "tags.h"
+#include "wav.h"
+
+static void check_span(Span span, const Source *source) {
+  if (span.start < 0 || span.start > span.end || span.end > source->size)
+    abort();
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  if (!gst_is_initialized()) {
-    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
-    gst_init(NULL, NULL);
+  const Source source = {-1, (int64_t)size, (uint8_t *)data, (int64_t)size};
+  AVIOContext *output;
+  if (avio_open_dyn_buf(&output) < 0)
+    abort();
+  output->seekable = AVIO_SEEKABLE_NORMAL;
+  Wav wav;
+  if (wav_scan(&source, &wav)) {
+    check_span(wav.before, &source);
+    check_span(wav.samples, &source);
+    check_span(wav.after, &source);
+    WavWriter writer = {.original = &source};
+    wav_write_header(&writer, &source, output);
+    wav_write_trailer(&writer, 2, output);
   }
-  g_autoptr(GstPad) pad = gst_object_ref_sink(gst_pad_new("src", GST_PAD_SRC));
-  g_autoptr(GstElement) parser = gst_object_ref_sink(gst_bin_new("parser"));
-  const Span file = {(guint8 *)data, (guint8 *)data + size};
-  Job job;
-  job_init(&job, NULL, "in", "out");
-  repair_headers(&job, pad, parser, file);
-  matroska_has_attachments(file);
-  g_autofree guint8 *copy = g_memdup2(data, size);
-  g_autoptr(GByteArray) tail = g_byte_array_new();
-  if (copy) {
-    mp4_carry_metadata(file, (Span){copy, copy + size}, tail);
-    matroska_carry_head(file, (Span){memcpy(copy, data, size), copy + size}, TRUE);
-  }
-  job_clear(&job);
+  check_span(mp3_opening_tags(&source), &source);
+  check_span(mp3_closing_tags(&source), &source);
+  mp4_starts_fast(&source);
+  mp4_carry_user_data(&source, &source, output);
+  uint8_t *written;
+  avio_close_dyn_buf(output, &written);
+  av_free(written);
   return 0;
 }

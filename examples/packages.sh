@@ -83,6 +83,11 @@ need_build_tools() {
   need_python_tools "$MESON"
 }
 
+need_test_tools() {
+  need_packages "${TEST_PACKAGES[@]}"
+  need_python_tools "${TEST_TOOLS[@]}"
+}
+
 # configure BUILD [OPTION...]
 configure() {
   local log

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds speechenhance and cleans a file with the large model: try.sh [IN [OUT [OPTION...]]]
-# With no file it makes a noisy sample, and cleans that with the element and with the command.
+# With no file it cleans a real recording, with the command and then with the element.
 set -euo pipefail
 # shellcheck source=examples/packages.sh
 source "$(dirname "$0")/packages.sh"
@@ -12,34 +12,34 @@ ninja -C "$build" --quiet gst/libgstspeechenhance.so "${command#"$build"/}"
 
 if [[ $# -gt 0 ]]; then
   name=$(basename -- "$1")
+  [[ $name == *.* ]] || name+=.wav
   exec "$command" "${@:3}" -- "$1" "${2:-${name%.*}-clean.${name##*.}}"
 fi
 
-# A voice recorded at 48 kHz, and a recording of a 3D printer.
-need_packages alsa-utils sonic-pi-samples sox
-voice=(/usr/share/sounds/alsa/{Front_Left,Front_Center,Front_Right,Rear_Left,Rear_Right}.wav)
-noise=/usr/share/sonic-pi/samples/loop_3d_printer.flac
-if [[ ! -f ${voice[0]} || ! -f $noise ]]; then
-  echo "The samples, from Debian's alsa-utils and sonic-pi-samples, are missing. Name a file of your own." >&2
+need_packages forensics-samples-files ffmpeg
+recording=/usr/share/forensics-samples/original-files/movie2/movie-hello.mp4
+if [[ ! -f $recording ]]; then
+  echo "The sample, from Debian's forensics-samples-files, is missing. Name a file of your own." >&2
   exit 1
 fi
+echo "The sample is a screencast at 48 kHz: a voice, with typing, hum and hiss."
+echo "It is by Joao Eriberto Mota Filho, under CC-BY-SA-4.0."
 mkdir -p "$build/try"
 cd "$build/try"
-sox "${voice[@]}" voice.wav pad 1
-sox -R "$noise" noise.wav channels 1 rate 48000 repeat 1 trim 0 "$(soxi -D voice.wav)"
-sox -R --combine mix -v 0.8 voice.wav -v 0.5 noise.wav noisy.wav
+ffmpeg -nostdin -v error -y -i "$recording" noisy.wav
 
-echo "The element, as it runs live (the small model, 20 ms of latency):"
-export GST_PLUGIN_PATH=$build/gst
-(
-  set -x
-  gst-launch-1.0 -q filesrc location=noisy.wav ! wavparse ! speechenhance ! wavenc ! filesink location=element.wav
-)
-echo "The command (the large model):"
-"$command" --force noisy.wav command.wav --spectrogram spectrogram.png
+export PATH=${command%/*}:$PATH GST_PLUGIN_PATH=$build/gst
+show() { (set -x && "$@"); }
+echo $'\nThe command, which uses the large model:'
+show speech-enhance --force noisy.wav large.wav --spectrogram spectrogram.png
+echo $'\nThe element, which uses the small model, with 20 ms of latency:'
+show gst-launch-1.0 -q filesrc location=noisy.wav ! wavparse ! speechenhance ! wavenc ! filesink location=small.wav
 
-echo "The noise in the first second, before the voice starts:"
-for name in noisy element command; do
-  sox "$name.wav" -n trim 0.2 0.7 stats 2>&1 | awk -v name="$name.wav" '/^RMS lev/ { printf "  %-12s %s dBFS\n", name, $4 }'
+level() { # FILE START END
+  ffmpeg -nostdin -i "$1" -af "atrim=$2:$3,volumedetect" -f null - 2>&1 | awk '/mean_volume/ { print $(NF - 1) }'
+}
+printf '\n%-12s %8s %8s %8s\n' 'Level, dBFS' Voice Typing Pause
+for name in noisy.wav large.wav small.wav; do
+  printf '%-12s %8s %8s %8s\n' $name "$(level $name 0.9 1.7)" "$(level $name 3.3 5.5)" "$(level $name 7 8)"
 done
-echo "Listen to these three, or see spectrogram.png, in $PWD"
+printf '\nListen to these three, or see spectrogram.png, in %s\n' "$PWD"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The checks beyond tests/run. Name any of the check_ functions below; docs/building.md describes them.
+# The stages of CI. Name any of the check_ functions below; docs/building.md describes them.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=examples/packages.sh
@@ -26,6 +26,16 @@ asan_build() {
   sanitised build-asan address,undefined -Dfuzzers=true -Dc_args="-fsanitize=fuzzer-no-link -fno-sanitize-recover=all"
   ninja -C build-asan --quiet
   export LSAN_OPTIONS=suppressions=$PWD/tests/leaks.supp:print_suppressions=0
+}
+
+check_tests() { tests/run -Dwerror=true; }
+
+# The last commit, installed in each way that the manual gives.
+check_shipping() {
+  need_test_tools
+  configure build
+  ninja -C build --quiet gst/libgstspeechenhance.so
+  python -B -m pytest -q -m shipping
 }
 
 check_lint() {
@@ -65,8 +75,7 @@ check_abi() {
 check_abi_baseline() { abi_build >tests/data/abi.xml; }
 
 check_asan() {
-  need_packages "${TEST_PACKAGES[@]}"
-  need_python_tools "${TEST_TOOLS[@]}"
+  need_test_tools
   asan_build
   meson test -C build-asan --print-errorlogs --suite library
   ASAN_OPTIONS=$WITH_GLIB meson test -C build-asan --print-errorlogs --suite element
@@ -117,9 +126,20 @@ for check; do
   fi
 done
 need_build_tools "${RUN_PACKAGES[@]}"
+results=() status=0
 for check; do
   echo "== $check"
-  SECONDS=0
-  ("check_$check")
-  echo "== $check passed in $SECONDS s"
+  start=$SECONDS
+  # Not `if` or `||`, under which bash would ignore -e inside the check.
+  set +e
+  (
+    set -e
+    "check_$check"
+  )
+  code=$?
+  set -e
+  if [[ $code -eq 0 ]]; then result=passed; else result=FAILED status=1; fi
+  results+=("$check $result in $((SECONDS - start)) s")
 done
+printf '== %s\n' "${results[@]}"
+[[ $status -eq 0 ]]

@@ -2,6 +2,7 @@
 if get_option('command').disable_auto_if(meson.is_subproject()).allowed() and fs.exists('command/meson.build')
   subdir('command')
 endif
+ladspa_dep = disabler()
 if cc.has_header('ladspa.h', required: get_option('ladspa').disable_auto_if(meson.is_subproject()))
   subdir('ladspa')
 endif

@@ -1,78 +1,21 @@
-/* The element in live use, at the defaults and 16 kHz: bench-live [start|tail|calls|day]... */
-#include <gst/audio/audio.h>
+/* The element in live use at 16 kHz: bench-live [OPTION...] [start|tail|calls|soak]... */
 #include <malloc.h>
 #include <math.h>
 #include <stdio.h>
 
+#include "call.h"
 #include "clock.h"
 #include "gstspeechenhance.h"
 #include "signals.h"
 
-#define PACKET_TIME (10 * GST_MSECOND)
-enum {
-  RATE = 16000,
-  PACKET = RATE / 100,
-  LOOP_PACKETS = 6000,
-  CALLS = 500,
-  THREADS = 2,
-  TICKS = 2000
-};
+enum { RATE = 16000, PACKET = RATE / 100, MINUTE = 60 * RATE, THREADS = 2, TICKS = 2000 };
 
 static float *audio;
+static char **settings;
+static int call_count = 500, soak_hours = 24;
 
-typedef struct {
-  GstElement *element;
-  GstPad *in, *out;
-  guint64 sent, received, misplaced;
-  float *last_loop; /* if set, keeps the output */
-} Call;
-
-static GstFlowReturn receive(GstPad *pad, GstObject *parent G_GNUC_UNUSED, GstBuffer *buffer) {
-  Call *call = gst_pad_get_element_private(pad);
-  call->misplaced += GST_BUFFER_PTS(buffer) != call->received * PACKET_TIME;
-  if (call->last_loop)
-    gst_buffer_extract(buffer, 0, call->last_loop + call->received % LOOP_PACKETS * PACKET,
-                       PACKET * sizeof(float));
-  call->received++;
-  gst_buffer_unref(buffer);
-  return GST_FLOW_OK;
-}
-
-static void open_call(Call *call) {
-  *call = (Call){.element = gst_element_factory_make("speechenhance", NULL),
-                 .in = gst_pad_new(NULL, GST_PAD_SRC),
-                 .out = gst_pad_new(NULL, GST_PAD_SINK)};
-  gst_pad_set_chain_function(call->out, receive);
-  gst_pad_set_element_private(call->out, call);
-  gst_pad_link(call->in, GST_BASE_TRANSFORM_SINK_PAD(call->element));
-  gst_pad_link(GST_BASE_TRANSFORM_SRC_PAD(call->element), call->out);
-  gst_pad_set_active(call->in, TRUE);
-  gst_pad_set_active(call->out, TRUE);
-  gst_element_set_state(call->element, GST_STATE_PLAYING);
-  GstAudioInfo info;
-  gst_audio_info_set_format(&info, GST_AUDIO_FORMAT_F32, RATE, 1, NULL);
-  g_autoptr(GstCaps) caps = gst_audio_info_to_caps(&info);
-  GstSegment segment;
-  gst_segment_init(&segment, GST_FORMAT_TIME);
-  gst_pad_push_event(call->in, gst_event_new_stream_start("call"));
-  gst_pad_push_event(call->in, gst_event_new_caps(caps));
-  gst_pad_push_event(call->in, gst_event_new_segment(&segment));
-}
-
-static void close_call(Call *call) {
-  gst_element_set_state(call->element, GST_STATE_NULL);
-  gst_object_unref(call->element);
-  gst_object_unref(call->in);
-  gst_object_unref(call->out);
-}
-
-static void send_packet(Call *call) {
-  GstBuffer *buffer =
-      gst_buffer_new_memdup(audio + call->sent % LOOP_PACKETS * PACKET, PACKET * sizeof(float));
-  GST_BUFFER_PTS(buffer) = call->sent++ * PACKET_TIME;
-  GST_BUFFER_DURATION(buffer) = PACKET_TIME;
-  gst_pad_push(call->in, buffer);
-}
+static void open_call(Call *call) { call_open(call, RATE, 1, settings); }
+static void send_packet(Call *call) { call_send(call, audio + call->sent % MINUTE, PACKET); }
 
 static double heap_kb(void) { return (double)(mallinfo2().uordblks + mallinfo2().hblkhd) / 1000; }
 
@@ -84,7 +27,7 @@ static void measure_start(void) {
     for (open_call(&call); call.received == 0;)
       send_packet(&call);
     times[i] = (wall_seconds() - start) * 1000;
-    close_call(&call);
+    call_close(&call);
   }
   printf("creation to first output: %.2f ms cold, ", times[0]);
   printf("%.2f ms warm\n", percentile(times, G_N_ELEMENTS(times), 50));
@@ -97,15 +40,15 @@ static gpointer change_properties(gpointer element) {
   for (; g_atomic_int_get(&changing); g_usleep(500))
     g_object_set(element, "estimator", (int)below(&random, 12), "snr-estimator",
                  (int)below(&random, 3), "beta", uniform(&random, 0.1, 1), "max-attenuation",
-                 uniform(&random, 0, 60), NULL);
-  return NULL;
+                 uniform(&random, 0, 60), nullptr);
+  return nullptr;
 }
 
 static void measure_tail(void) {
   static double times[500000];
   Call call;
   open_call(&call);
-  GThread *changer = g_thread_new(NULL, change_properties, call.element);
+  GThread *changer = g_thread_new(nullptr, change_properties, call.element);
   for (gsize i = 0; i < G_N_ELEMENTS(times); i++) {
     const double start = wall_seconds();
     send_packet(&call);
@@ -113,7 +56,7 @@ static void measure_tail(void) {
   }
   g_atomic_int_set(&changing, 0);
   g_thread_join(changer);
-  close_call(&call);
+  call_close(&call);
   printf("a 10 ms buffer with properties changing: %.4f ms at the 99.9th percentile\n",
          percentile(times, G_N_ELEMENTS(times), 99.9));
 }
@@ -125,7 +68,7 @@ static gpointer serve_calls(gpointer first_call) {
   for (int tick = 0; tick < TICKS; tick++) {
     const double due = start + tick / 100.0;
     g_usleep((gulong)fmax((due - wall_seconds()) * 1e6, 0));
-    for (int i = 0; i < CALLS / THREADS; i++) {
+    for (int i = 0; i < call_count / THREADS; i++) {
       send_packet((Call *)first_call + i);
       late += wall_seconds() > due + 0.01;
     }
@@ -134,43 +77,45 @@ static gpointer serve_calls(gpointer first_call) {
 }
 
 static void measure_calls(void) {
-  static Call calls[CALLS];
+  call_count -= call_count % THREADS;
+  g_autofree Call *calls = g_new(Call, call_count);
   const double heap = heap_kb();
-  for (int i = 0; i < CALLS; i++)
+  for (int i = 0; i < call_count; i++)
     open_call(&calls[i]);
   const double cpu = cpu_seconds();
   GThread *threads[THREADS];
   gsize late = 0;
   for (gsize i = 0; i < THREADS; i++)
-    threads[i] = g_thread_new(NULL, serve_calls, calls + i * CALLS / THREADS);
+    threads[i] = g_thread_new(nullptr, serve_calls, calls + i * call_count / THREADS);
   for (gsize i = 0; i < THREADS; i++)
     late += GPOINTER_TO_SIZE(g_thread_join(threads[i]));
-  printf("%d calls: %zu of %d packets late; each takes %.3f %% of a core and %.0f kB\n", CALLS,
-         late, CALLS * TICKS, (cpu_seconds() - cpu) / (TICKS / 100.0) / CALLS * 100,
-         (heap_kb() - heap) / CALLS);
-  for (int i = 0; i < CALLS; i++)
-    close_call(&calls[i]);
+  printf("%d calls: %zu of %d packets late; each takes %.3f %% of a core and %.0f kB\n", call_count,
+         late, call_count * TICKS, (cpu_seconds() - cpu) / (TICKS / 100.0) / call_count * 100,
+         (heap_kb() - heap) / call_count);
+  for (int i = 0; i < call_count; i++)
+    call_close(&calls[i]);
 }
 
 /* One minute over and over. The noise is seeded, so taking it out again gives the clean speech. */
-static void measure_day(void) {
-  enum { SAMPLES = LOOP_PACKETS * PACKET };
-  static float output[SAMPLES], clean[SAMPLES];
-  add_white_noise(clean, SAMPLES, -38, 1);
-  for (gsize i = 0; i < SAMPLES; i++)
+static void measure_soak(void) {
+  static float output[MINUTE], clean[MINUTE];
+  add_white_noise(clean, MINUTE, -38, 1);
+  for (gsize i = 0; i < MINUTE; i++)
     clean[i] = audio[i] - clean[i];
   Call call;
   open_call(&call);
-  call.last_loop = output;
-  for (guint64 minute = 1; minute <= 24 * 60; minute++) {
-    while (call.received < minute * LOOP_PACKETS)
+  call.ring = output;
+  call.ring_samples = MINUTE;
+  const guint64 last = (guint64)soak_hours * 60;
+  for (guint64 minute = 1; minute <= last; minute++) {
+    while (call.received < minute * MINUTE)
       send_packet(&call);
-    if (minute == 1 || minute == 24 * 60)
+    if (minute == 1 || minute == last)
       printf("minute %4u: SNR %.2f dB, heap %.0f kB, %u buffers off their time\n", (guint)minute,
-             level_db(clean, SAMPLES) - difference_db(output, clean, SAMPLES), heap_kb(),
+             level_db(clean, MINUTE) - difference_db(output, clean, MINUTE), heap_kb(),
              (guint)call.misplaced);
   }
-  close_call(&call);
+  call_close(&call);
 }
 
 int main(int argc, char **argv) {
@@ -180,10 +125,23 @@ int main(int argc, char **argv) {
   } measures[] = {{"start", measure_start},
                   {"tail", measure_tail},
                   {"calls", measure_calls},
-                  {"day", measure_day}};
-  gst_init(&argc, &argv);
-  GST_ELEMENT_REGISTER(speechenhance, NULL);
-  audio = noisy_syllables((gsize)LOOP_PACKETS * PACKET, RATE, 1);
+                  {"soak", measure_soak}};
+  const GOptionEntry options[] = {
+      {"set", 's', 0, G_OPTION_ARG_STRING_ARRAY, &settings, "Set a property", "NAME=VALUE"},
+      {"calls", 0, 0, G_OPTION_ARG_INT, &call_count, "Calls at once (500)", "N"},
+      {"hours", 0, 0, G_OPTION_ARG_INT, &soak_hours, "Hours of audio in the soak (24)", "N"},
+      {}};
+  g_autoptr(GOptionContext) context = g_option_context_new("[start|tail|calls|soak]...");
+  g_option_context_add_main_entries(context, options, nullptr);
+  g_option_context_add_group(context, gst_init_get_option_group());
+  g_autoptr(GError) error = nullptr;
+  if (!g_option_context_parse(context, &argc, &argv, &error) || call_count < THREADS ||
+      soak_hours < 1) {
+    g_printerr("%s\n", error ? error->message : "There must be two calls, and an hour");
+    return EXIT_FAILURE;
+  }
+  GST_ELEMENT_REGISTER(speechenhance, nullptr);
+  audio = noisy_syllables(MINUTE, RATE, 1);
   for (gsize i = 0; i < G_N_ELEMENTS(measures); i++)
     if (argc == 1 || g_strv_contains((const char *const *)argv, measures[i].name))
       measures[i].run();

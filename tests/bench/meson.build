@@ -3,5 +3,6 @@ if speexdsp.found()
   executable('bench-library', 'library.c', dependencies: [test_support_dep, speexdsp])
 endif
 if get_option('gstreamer')
-  executable('bench-live', 'live.c', dependencies: [test_support_dep, element_dep])
+  executable('bench-live', 'live.c', 'call.c', dependencies: [test_support_dep, element_dep])
+  executable('bench-host', 'host.c', 'call.c', dependencies: [test_support_dep, element_dep, ladspa_dep])
 endif

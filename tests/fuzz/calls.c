@@ -4,35 +4,16 @@
 
 #include "check.h"
 #include "fuzz.h"
+#include "input.h"
 #include "signals.h"
 
 enum { MOST_CHANNELS = 3, MOST_SAMPLES = 255 * 8 };
-
-typedef struct {
-  const uint8_t *at, *end;
-} Input;
-
-static unsigned byte(Input *input) { return input->at < input->end ? *input->at++ : 0; }
-
-static float any_float(Input *input) {
-  uint8_t bytes[sizeof(float)];
-  for (size_t i = 0; i < sizeof bytes; i++)
-    bytes[i] = (uint8_t)byte(input);
-  float value;
-  memcpy(&value, bytes, sizeof value);
-  return value;
-}
 
 static void any_text(Input *input, char text[static 64]) {
   const size_t length = byte(input) % 64;
   for (size_t i = 0; i < length; i++)
     text[i] = (char)byte(input);
   text[length] = '\0';
-}
-
-static void require(bool condition) {
-  if (!condition)
-    abort();
 }
 
 static void require_text_reads_back(const EnhSettings *settings, const char *name) {

@@ -1,4 +1,4 @@
-fuzzers = {'calls': [], 'files': []}
+fuzzers = {'calls': [], 'files': [], 'plugin': ladspa_dep}
 if is_variable('command_dep')
   fuzzers += {'arguments': command_dep, 'headers': command_dep}
 endif

@@ -43,6 +43,8 @@ def through_element(path, properties=""):
         (2, "c1=1", "model=large"),
         (1, "c2=1", "bypass=true"),
         (1, "c3=1", "output=residual"),
+        (1, "c4=0", "snr-estimator=decision-directed"),
+        (2, "c1=1|c4=1", "model=large snr-estimator=two-step"),
     ],
 )
 def test_it_sounds_as_the_element_does(floats, channels, controls, properties):
@@ -81,7 +83,13 @@ def test_the_manual_has_the_ports_in_order():
         r'"([\w-]+)" input, control, (.*?), default (\d+)', listing.replace("toggled", "0 to 1")
     )
     assert ports == re.findall(r"^\| \d+ \| `(.*?)` \| (.*?) \| (\d+) \|", section("ladspa.md"), re.M)
-    assert [name for name, *_ in ports[:4]] == ["max-attenuation", "model", "bypass", "output"]
+    assert [name for name, *_ in ports[:5]] == [
+        "max-attenuation",
+        "model",
+        "bypass",
+        "output",
+        "snr-estimator",
+    ]
     assert '"latency" output, control' in listing
 
 

@@ -27,7 +27,7 @@ def audio(noisy):
     [
         ("", {}),
         ("model=large max-attenuation=12", {"model": "large", "max_attenuation": 12}),
-        ("@preset=low-latency estimator=lsa", {"estimator": "lsa", "preset": "low-latency"}),
+        ("@preset=low-latency output=residual", {"output": "residual", "preset": "low-latency"}),
     ],
 )
 def test_it_sounds_as_the_element_does(noisy, audio, properties, settings):

@@ -1,6 +1,7 @@
 """The last commit, installed away from the checkout in each way that the manual gives."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import numpy as np
 import pytest
 from helpers import ROOT, assert_cleaned, decode, ffmpeg, level, run
 from manual import blocks
+
+pytestmark = pytest.mark.shipping
 
 ELEMENT = "gst-launch-1.0 -q filesrc location=noisy.wav ! wavparse ! speechenhance ! wavenc ! filesink location=element.wav"
 EVERY_HOST = f"""{ELEMENT}
@@ -144,3 +147,16 @@ def test_as_a_subproject(user):
     (user.home / "meson.build").write_text(blocks("building.md", "meson")[0])
     user.shell("meson setup build --force-fallback-for=speechenhance && ninja -C build")
     user.assert_program_cleans("build/app")
+
+
+def test_try_cleans_its_sample_and_a_file_of_ones_own(user):
+    table = user.shell("speechenhance/examples/try.sh")
+    levels = {
+        name: np.float64(row) for name, *row in re.findall(r"^(\w+)\.wav +(\S+) +(\S+) +(\S+)$", table, re.M)
+    }
+    for name in ("large", "small"):
+        voice, typing, pause = levels["noisy"] - levels[name]
+        assert abs(voice) < 3 and typing > 6 and pause > 10, table
+    assert (user.clone / "build/try/spectrogram.png").read_bytes().startswith(b"\x89PNG")
+    user.shell("speechenhance/examples/try.sh noisy.wav")
+    user.assert_cleaned("noisy-clean.wav")

@@ -1,18 +1,19 @@
 /* The LADSPA plugins speechenhance_mono and speechenhance_stereo. */
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "ports.h"
 
-enum { MODELS = ENH_MODEL_LARGE + 1, CHUNK = 512 };
+enum { MODELS = ENH_MODEL_LARGE + 1, SNR_ESTIMATORS = ENH_SNR_LEARNED + 1, CHUNK = 512 };
 
 typedef struct {
   const Ports *ports;
   LADSPA_Data *connected[MAX_PORTS];
   LADSPA_Data seen[MAX_PORTS]; /* each control's value when it was last read */
   EnhSettings settings;
-  Enh *models[MODELS], *active; /* all are ready, so that switching allocates nothing */
+  Enh *ready[MODELS][SNR_ESTIMATORS], *active; /* so that switching allocates nothing */
   float interleaved[CHUNK * MAX_CHANNELS];
 } Instance;
 
@@ -21,8 +22,21 @@ static void cleanup(LADSPA_Handle handle) {
   if (!self) /* ffmpeg cleans up after a failed instantiate() too */
     return;
   for (int model = 0; model < MODELS; model++)
-    enh_destroy(self->models[model]);
+    for (int snr = 0; snr < SNR_ESTIMATORS; snr++)
+      enh_destroy(self->ready[model][snr]);
   free(self);
+}
+
+static bool prepare_handles(Instance *self, EnhError *error) {
+  EnhSettings settings = self->settings;
+  for (int model = 0; model < MODELS; model++)
+    for (int snr = 0; snr < SNR_ESTIMATORS; snr++) {
+      settings.config.built_in_model = model;
+      settings.params.snr_estimator = snr;
+      if (enh_create_from(&settings, &self->ready[model][snr], error) != ENH_OK)
+        return false;
+    }
+  return true;
 }
 
 static LADSPA_Handle instantiate(const LADSPA_Descriptor *descriptor, unsigned long rate) {
@@ -30,17 +44,13 @@ static LADSPA_Handle instantiate(const LADSPA_Descriptor *descriptor, unsigned l
   if (!self)
     return nullptr;
   self->ports = descriptor->ImplementationData;
-  enh_settings_init(&self->settings, (unsigned)rate, self->ports->channels);
-  for (int model = 0; model < MODELS; model++) {
-    EnhSettings settings = self->settings;
-    settings.config.built_in_model = model;
-    EnhError error;
-    if (enh_create_from(&settings, &self->models[model], &error) != ENH_OK) {
-      fprintf(stderr, "speechenhance: %s\n",
-              error.message); /* LADSPA has no other way to say why */
-      cleanup(self);
-      return nullptr;
-    }
+  enh_settings_init(&self->settings, (unsigned)fmin((double)rate, UINT_MAX), self->ports->channels);
+  EnhError error;
+  if (!prepare_handles(self, &error)) {
+    /* LADSPA has no other way to say why. */
+    fprintf(stderr, "speechenhance: %s\n", error.message);
+    cleanup(self);
+    return nullptr;
   }
   for (unsigned port = 0; port < MAX_PORTS; port++)
     self->seen[port] = NAN;
@@ -67,7 +77,8 @@ static void follow_controls(Instance *self) {
       changed = true;
     }
   }
-  Enh *wanted = self->models[self->settings.config.built_in_model];
+  Enh *wanted =
+      self->ready[self->settings.config.built_in_model][self->settings.params.snr_estimator];
   if (changed || wanted != self->active)
     enh_set_controls(wanted, &self->settings.controls);
   if (wanted != self->active)

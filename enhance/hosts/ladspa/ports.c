@@ -3,12 +3,14 @@
 #include <math.h>
 #include <string.h>
 
-/* LADSPA changes ports in the audio thread, so a port's setting must need no allocation. The model
- * qualifies because the plugin prepares each one. A learned profile could not be used or saved. */
+/* LADSPA changes ports in the audio thread, so a port's setting must need no allocation. Two
+ * qualify because the plugin prepares a handle for each of their values. A learned profile could
+ * not be used or saved. */
 static bool has_port(const EnhSettingInfo *setting) {
-  if (setting->for_research || strcmp(setting->name, "learn-noise") == 0)
-    return false;
-  return setting->scope == ENH_SCOPE_CONTROLS || strcmp(setting->name, "model") == 0;
+  if (strcmp(setting->name, "model") == 0 || strcmp(setting->name, "snr-estimator") == 0)
+    return true;
+  return setting->scope == ENH_SCOPE_CONTROLS && !setting->for_research &&
+         strcmp(setting->name, "learn-noise") != 0;
 }
 
 /* LADSPA can place a default only at a quarter mark of the range. If ours lies between two, the

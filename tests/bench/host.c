@@ -4,11 +4,11 @@
 #include <stdio.h>
 
 #include "call.h"
-#include "check.h"
 #include "clock.h"
+#include "enhance.h"
 #include "gstspeechenhance.h"
 
-enum { REPEATS = 3, MOST_PORTS = 32 };
+enum { MOST_PORTS = 32 };
 
 typedef struct {
   float *audio, *output;
@@ -76,9 +76,9 @@ static Job read_job(char **argv) {
              .channels = (unsigned)strtoul(argv[4], nullptr, 10),
              .block = strtoul(argv[5], nullptr, 10),
              .texts = argv + 6};
-  size_t bytes;
-  job.audio = read_test_file(argv[2], &bytes);
-  if (!job.audio || job.block == 0 || job.channels == 0 || job.channels > ENH_MAX_CHANNELS)
+  gsize bytes;
+  if (!g_file_get_contents(argv[2], (char **)&job.audio, &bytes, nullptr) || job.block == 0 ||
+      job.channels == 0 || job.channels > ENH_MAX_CHANNELS)
     g_error("the file, the channels or the block size is wrong");
   job.samples = bytes / sizeof(float) / job.channels;
   job.output = g_memdup2(job.audio, bytes);
@@ -109,13 +109,9 @@ int main(int argc, char **argv) {
   Job job = read_job(argv);
   if (run == run_plugin)
     make_planar(&job);
-  double times[REPEATS];
-  for (int i = 0; i < REPEATS; i++) {
-    const double start = cpu_seconds();
-    run(&job);
-    times[i] = cpu_seconds() - start;
-  }
-  printf("%.6f\n", percentile(times, REPEATS, 0));
+  const double start = cpu_seconds();
+  run(&job);
+  printf("%.6f\n", cpu_seconds() - start);
   g_free(job.audio);
   g_free(job.output);
   return EXIT_SUCCESS;

@@ -1,7 +1,7 @@
 """Each model and the statistical path, through each host. Prints Markdown tables.
 
 A cell is microseconds of CPU for 10 ms of audio, with the start-up counted. The command runs as a
-whole process on a WAV file, and has no buffer size.
+whole process on a 16-bit WAV file, and has no buffer size.
 """
 
 import argparse
@@ -11,9 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +25,7 @@ import speechenhance  # noqa: E402
 SPEECH = Path("/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0920.wav")
 PATHS = {"small": "model=small", "large": "model=large", "statistical": "snr-estimator=decision-directed"}
 HOSTS = ("Library", "Element", "Plugin", "Python", "Command")
-REPEATS = 3
+ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -59,46 +57,44 @@ def recording(speech: Path, case: Case) -> NDArray[np.float32]:
     return (np.outer(voice, np.linspace(1, 0.5, case.channels)) + noise).astype(np.float32)
 
 
-def children_time() -> float:
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-
-def least_time(clock: Callable[[], float], job: Callable[[], object]) -> float:
-    times = []
-    for _ in range(REPEATS):
-        start = clock()
-        job()
-        times.append(clock() - start)
-    return min(times)
-
-
 def in_python(audio: NDArray[np.float32], case: Case, setting: str) -> float:
     name, value = setting.replace("-", "_", 1).split("=")
-    if case.block >= len(audio):
-        return least_time(
-            time.process_time, partial(speechenhance.enhance, audio, case.rate, **{name: value})
-        )
     blocks = np.split(audio, range(case.block, len(audio), case.block))
-
-    def stream() -> None:
+    start = time.thread_time()
+    if len(blocks) == 1:
+        speechenhance.enhance(audio, case.rate, **{name: value})
+    else:
         enhancer = speechenhance.Enhancer(case.rate, case.channels, **{name: value})
         for block in blocks:
             enhancer.process(block)
+    return time.thread_time() - start
 
-    return least_time(time.process_time, stream)
+
+def in_c(host: str, case: Case, setting: str, folder: Path) -> float:
+    job = [host, "in.raw", str(case.rate), str(case.channels), str(case.block), setting]
+    return float(subprocess.check_output([BUILD / "tests/bench/bench-host", *job], cwd=folder))
+
+
+def in_command(setting: str, folder: Path) -> float:
+    arguments = ["-qf", "--everywhere", "-s", "model=small", "-s", setting, "in.wav", "out.wav"]
+    start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run([BUILD / "enhance/hosts/command/speech-enhance", *arguments], cwd=folder, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - start
 
 
 def in_each_host(audio: NDArray[np.float32], case: Case, setting: str, folder: Path) -> list[float]:
+    """The hosts take turns, so that a busy spell does not fall on one alone."""
     audio.tofile(folder / "in.raw")
-    soundfile.write(folder / "in.wav", audio, case.rate, "FLOAT")
-    job = [str(folder / "in.raw"), str(case.rate), str(case.channels), str(case.block), setting]
-    in_c = [
-        float(subprocess.check_output([BUILD / "tests/bench/bench-host", host, *job]))
-        for host in ("library", "element", "plugin")
+    soundfile.write(folder / "in.wav", audio, case.rate, "PCM_16")
+    rounds = [
+        [
+            *(in_c(host, case, setting, folder) for host in ("library", "element", "plugin")),
+            in_python(audio, case, setting),
+            in_command(setting, folder),
+        ]
+        for _ in range(ROUNDS)
     ]
-    command = [str(BUILD / "enhance/hosts/command/speech-enhance"), "-q", "-f", "-s", "model=small"]
-    clean = partial(subprocess.check_output, [*command, "-s", setting, "in.wav", "out.wav"], cwd=folder)
-    return [*in_c, in_python(audio, case, setting), least_time(children_time, clean)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:

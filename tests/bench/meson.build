@@ -4,5 +4,5 @@ if speexdsp.found()
 endif
 if get_option('gstreamer')
   executable('bench-live', 'live.c', 'call.c', dependencies: [test_support_dep, element_dep])
-  executable('bench-host', 'host.c', 'call.c', dependencies: [test_support_dep, element_dep, ladspa_dep])
+  executable('bench-host', 'host.c', 'call.c', dependencies: [element_dep, ladspa_dep])
 endif

@@ -168,7 +168,7 @@ def test_a_stream_refuses_blocks_of_another_kind():
 def test_the_gil_is_released(audio):
     """With forced switches out of reach, this thread runs again only if the other lets go."""
     enhancer, block, results = Enhancer(RATE), np.tile(audio, 100), []
-    worker = threading.Thread(target=lambda: results.append(enhancer._handle.process(block, block)))
+    worker = threading.Thread(target=lambda: results.append(enhancer._handle.process(block)))
     interval = sys.getswitchinterval()
     sys.setswitchinterval(100)
     try:

@@ -43,10 +43,14 @@ def channels_of(audio: object) -> int:
     )
 
 
+def _full_scale(integers: NDArray[Any]) -> np.float32:
+    return np.float32(-np.iinfo(integers.dtype).min)
+
+
 def as_float32(audio: NDArray[Any]) -> NDArray[np.float32]:
     """With full scale 1."""
     floats = np.require(audio, _FLOAT32, ["C", "A"])
-    return floats / np.float32(-np.iinfo(audio.dtype).min) if audio.dtype.kind == "i" else floats
+    return floats / _full_scale(audio) if audio.dtype.kind == "i" else floats
 
 
 class Enhancer:
@@ -87,8 +91,12 @@ class Enhancer:
                 or not block.ndim
             ):
                 self._start(block)
-            result = np.empty(block.shape, block.dtype)
-            self._fill(result, block)
+            if self._is_direct:  # fewer calls, which short blocks notice
+                result = block.copy()
+                self._handle.process(result)
+            else:
+                result = np.empty(block.shape, block.dtype)
+                self._fill(result, block)
             return result
 
     def flush(self) -> NDArray[Any]:
@@ -132,18 +140,20 @@ class Enhancer:
         self._handle.use_integers(block.dtype == _INT16)
 
     def _fill(self, result: NDArray[Any], block: NDArray[Any] | None) -> None:
-        if self._is_direct:
-            if block is not None and not (block.flags.c_contiguous and block.flags.aligned):
-                block = block.copy()
-            self._handle.process(block, result)
-            return
-        floats = np.empty(result.shape, _FLOAT32)
-        self._handle.process(None if block is None else as_float32(block), floats)
-        if result.dtype.kind == "i":
-            limits = np.iinfo(result.dtype)
-            result[...] = np.rint(floats * np.float64(-limits.min)).clip(limits.min, limits.max)
+        """With no block, it gives the audio that is still held."""
+        work = result if self._is_direct else np.empty(result.shape, _FLOAT32)
+        if block is None:
+            self._handle.drain(work)
         else:
-            result[...] = floats
+            work[...] = block
+            if work is not result and block.dtype.kind == "i":
+                work /= _full_scale(block)
+            self._handle.process(work)
+        if work is not result:
+            if result.dtype.kind == "i":
+                scale = _full_scale(result)
+                work = np.rint(work * scale).clip(-scale, np.nextafter(scale, np.float32(0)))
+            result[...] = work
 
 
 def enhance(

@@ -98,26 +98,27 @@ static PyObject *use_integers(PyObject *object, PyObject *integers) {
   Py_RETURN_NONE;
 }
 
-/* The input may be None, for silence. */
-static PyObject *process(PyObject *object, PyObject *arguments) {
-  const Handle *self = (Handle *)object;
-  Py_buffer in, out;
-  if (!PyArg_ParseTuple(arguments, "z*w*", &in, &out))
+/* Overwrites a contiguous array with the output. Its input is what it holds, or else silence. */
+static PyObject *fill(const Handle *self, PyObject *array, bool from_silence) {
+  Py_buffer audio;
+  if (PyObject_GetBuffer(array, &audio, PyBUF_WRITABLE) < 0)
     return nullptr;
   const EnhConfig *config = &self->settings.config;
   const size_t stride =
       config->channels * (config->format == ENH_FORMAT_S16 ? sizeof(int16_t) : sizeof(float));
-  const bool fits = !in.buf || in.len == out.len;
-  if (fits) {
-    PyThreadState *thread = PyEval_SaveThread();
-    enh_process(self->enh, in.buf, out.buf, (size_t)out.len / stride);
-    PyEval_RestoreThread(thread);
-  }
-  PyBuffer_Release(&in);
-  PyBuffer_Release(&out);
-  if (!fits)
-    return PyErr_Format(PyExc_ValueError, "the input and the output differ in size");
+  PyThreadState *thread = PyEval_SaveThread();
+  enh_process(self->enh, from_silence ? nullptr : audio.buf, audio.buf, (size_t)audio.len / stride);
+  PyEval_RestoreThread(thread);
+  PyBuffer_Release(&audio);
   Py_RETURN_NONE;
+}
+
+static PyObject *process(PyObject *self, PyObject *array) {
+  return fill((Handle *)self, array, false);
+}
+
+static PyObject *drain(PyObject *self, PyObject *array) {
+  return fill((Handle *)self, array, true);
 }
 
 static PyObject *reset(PyObject *self, PyObject *) {
@@ -173,7 +174,8 @@ static PyObject *set_noise(PyObject *self, PyObject *arguments) {
 static PyMethodDef methods[] = {
     {"update", update, METH_O, nullptr},
     {"use_integers", use_integers, METH_O, nullptr},
-    {"process", process, METH_VARARGS, nullptr},
+    {"process", process, METH_O, nullptr},
+    {"drain", drain, METH_O, nullptr},
     {"reset", reset, METH_NOARGS, nullptr},
     {"latency", latency, METH_NOARGS, nullptr},
     {"hop", hop, METH_NOARGS, nullptr},

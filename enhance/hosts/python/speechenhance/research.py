@@ -52,7 +52,7 @@ def trace(
     hops = np.pad(samples, (0, latency + -(len(samples) + latency) % hop)).reshape(-1, hop)
     gains = np.empty((len(hops), bins), np.float32)
     for block, row in zip(hops, gains, strict=True):
-        handle.process(block, block)
+        handle.process(block)
         row[:] = np.frombuffer(handle.gains(), np.float32)
     return Trace(hops.ravel()[latency : latency + len(samples)], gains[: len(samples) // hop])
 

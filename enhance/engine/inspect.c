@@ -48,7 +48,7 @@ void enh_get_levels(const Enh *enh, EnhLevels *levels) {
     levels->output_power += scale * (enh->controls.bypass ? sums.input : sums.output);
     levels->noise_power += scale * sums.noise;
     if (track->has_sound)
-      levels->speech_probability += share * speech_probability(enh, track);
+      levels->speech_probability = fmax(levels->speech_probability, speech_probability(enh, track));
   }
   /* What the guards subtract was in the input, and is noise. */
   for (size_t c = 0; c < enh->config.channels; c++) {

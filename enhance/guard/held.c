@@ -56,7 +56,14 @@ static float periodicity(const EnhFrame *frame) {
 
 static float power_at(const float *power, float place) { return power[(size_t)(place + 0.5f)]; }
 
-/* One line with no overtones is more likely a whine. */
+static bool has_line_at(const EnhFrame *frame, const float *power, float place, float spacing) {
+  return place + spacing / 2 + 1 < (float)frame->framing->bins &&
+         2 * power_at(power, place) > OVERTONE_RATIO * (power_at(power, place - spacing / 2) +
+                                                        power_at(power, place + spacing / 2));
+}
+
+/* One line with no other harmonic beside it is more likely a whine. A formant may make any of a
+ * voice's first harmonics the strongest by far. */
 static bool is_lone_line(const EnhFrame *frame, const float *power, size_t bins) {
   size_t peak = 1;
   for (size_t k = 2; k + 1 < bins; k++)
@@ -65,11 +72,10 @@ static bool is_lone_line(const EnhFrame *frame, const float *power, size_t bins)
   if (line < LONE_SHARE * frame->kernels->spectrum->total(power, bins))
     return false;
   const float place = (float)peak + (power[peak + 1] - power[peak - 1]) / line;
-  for (int overtone = 2; overtone <= LAST_OVERTONE; overtone++) {
-    const float at = (float)overtone * place, half = place / 2;
-    if (at + half + 1 < (float)frame->framing->bins &&
-        power_at(power, at) >
-            OVERTONE_RATIO * (power_at(power, at - half) + power_at(power, at + half)) / 2)
+  for (int order = 2; order <= LAST_OVERTONE; order++) {
+    const float pitch = place / (float)order;
+    if (has_line_at(frame, power, (float)order * place, place) ||
+        has_line_at(frame, power, place - pitch, pitch))
       return false;
   }
   return true;

@@ -15,10 +15,14 @@ static void track_noise(const EnhBins *bins, const EnhTracker *tracker, EnhTrack
                         size_t first, size_t end) {
   const EnhTracker t = *tracker;
   const EnhBins b = *bins;
+  /* Short passes overlap better than one long chain. gamma carries the values between them. */
+  for (size_t k = first; k < end; k += LANES)
+    store(b.gamma + k, load(b.power + k) * (-LOG2_E * SPEECH_SNR / (1 + SPEECH_SNR)) /
+                           (load(b.noise + k) + ENH_TINY_POWER));
+  for (size_t k = first; k < end; k += LANES)
+    store(b.gamma + k, (1 + SPEECH_SNR) * vexp2(load(b.gamma + k)));
   for (size_t k = first; k < end; k += LANES) {
-    const vf power = load(b.power + k), noise = load(b.noise + k);
-    const vf exponent = posterior_snr(power, noise) * (-LOG2_E * SPEECH_SNR / (1 + SPEECH_SNR));
-    const vf odds = (1 + SPEECH_SNR) * vexp2(vmax(exponent, splat(-60)));
+    const vf power = load(b.power + k), noise = load(b.noise + k), odds = load(b.gamma + k);
     vf absent = odds / (1 + odds);
     const vf presence = mix(load(t.presence + k), 1 - absent, splat(rates.presence));
     absent = choose(presence > STUCK_PRESENCE, vmax(absent, splat(1 - STUCK_PRESENCE)), absent);
@@ -72,7 +76,7 @@ static float log_likelihood_ratio(const EnhBins *bins, size_t first, size_t end)
   vi octaves = {};
   for (size_t k = first; k < end; k += LANES) {
     const vf xi = load(bins->xi + k);
-    sum += posterior_snr(load(bins->power + k), load(bins->noise + k)) * xi / (1 + xi);
+    sum += posterior_snr(load(bins->power + k) * xi, load(bins->noise + k) * (1 + xi));
     const vi bits = (vi)(product * (1 + xi));
     octaves += (bits >> 23) - 127;
     product = (vf)((bits & 0x7FFFFF) | (vi)splat(1));

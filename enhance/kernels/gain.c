@@ -26,24 +26,33 @@ static void wiener(const EnhBins *bins, size_t count) {
     store_gain(&b, k, wiener_gain(&b, k));
 }
 
+/* Short passes overlap better than one long chain. Between them, gain holds the fit's variable and
+ * clean the factor before the fit. */
 static void fitted(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, size_t count) {
   const EnhBins b = *bins;
   for (size_t k = 0; k < count; k += LANES) {
-    const float *terms = fits[enh_min(k / ENH_BLOCK, blocks - 1)][0] + k % ENH_BLOCK;
-    /* w = xi / whole and v + 4 = raised / whole. Divisions set the pace, so these share one. */
-    const vf xi = load(b.xi + k), whole = 1 + xi, raised = xi * load(b.gamma + k) + 4 * whole;
-    const vf inverse = 1 / (whole * raised), per_whole = raised * inverse;
-    const vf w = xi * per_whole, shifted = raised * per_whole,
-             t = 1 - 8 * whole * (whole * inverse);
-    vf above = load(terms + ENH_FIT_DEGREE * ENH_BLOCK), below = {0};
-    UNROLL
-    for (int power = ENH_FIT_DEGREE - 1; power >= 0; power--) {
-      above = above * t + load(terms + power * ENH_BLOCK);
-      below = below * t + load(terms + (ENH_FIT_DEGREE + 1 + power) * ENH_BLOCK);
-    }
-    const vf root = above / (below * t + 1), square = root * root;
-    store_clean(&b, k, w * shifted * square * square);
+    const vf w = wiener_gain(&b, k), shifted = w * load(b.gamma + k) + 4;
+    store(b.gain + k, 1 - 8 / shifted);
+    store(b.clean + k, w * shifted);
   }
+  for (size_t first = 0; first < count; first += ENH_BLOCK, fits += first / ENH_BLOCK < blocks) {
+    UNROLL
+    for (size_t lane = 0; lane < ENH_BLOCK; lane += LANES) {
+      const size_t k = first + lane;
+      const vf t = load(b.gain + k);
+      vf above = load((*fits)[ENH_FIT_DEGREE] + lane);
+      vf below = load((*fits)[2 * ENH_FIT_DEGREE] + lane);
+      UNROLL
+      for (int power = ENH_FIT_DEGREE - 1; power >= 0; power--) {
+        above = above * t + load((*fits)[power] + lane);
+        below = below * t + (power ? load((*fits)[ENH_FIT_DEGREE + power] + lane) : splat(1));
+      }
+      const vf root = above / below, square = root * root;
+      store(b.clean + k, load(b.clean + k) * square * square);
+    }
+  }
+  for (size_t k = 0; k < count; k += LANES)
+    store_clean(&b, k, load(b.clean + k));
 }
 
 static void tabulated(const EnhBins *bins, const float *table, int step_bits, const int32_t *start,

@@ -82,6 +82,7 @@ typedef struct {
 } EnhTrackerRates;
 
 typedef struct {
+  /* Overwrites gamma. */
   void (*track_noise)(const EnhBins *bins, const EnhTracker *tracker, EnhTrackerRates rates,
                       size_t first, size_t end);
   /* The share of bins whose power has held steady over the last two windows. */

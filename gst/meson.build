@@ -7,7 +7,7 @@ version_flag = '-DVERSION="@0@"'.format(meson.project_version())
 license_flag = '-DLICENSE="@0@"'.format(get_option('fft') == 'fftw' ? 'GPL' : 'LGPL')
 
 element_static = static_library('element',
-  'engine.c', 'gstspeechenhance.c', 'meter.c', 'packets.c', 'planar.c', 'presets.c',
+  'engine.c', 'gstspeechenhance.c', 'meter.c', 'outbox.c', 'packets.c', 'planar.c', 'presets.c',
   'properties.c', 'stream.c', 'timeline.c', 'transform.c', 'watchdog.c',
   c_args: '-DG_DISABLE_CAST_CHECKS', dependencies: [gst_dependencies, speechenhance_host_dep, libm],
   gnu_symbol_visibility: 'hidden', pic: true)

@@ -4,36 +4,34 @@
 
 constexpr double SPEECH_THRESHOLD = 0.5;
 
-static GstStructure *new_fields(const Meter *meter, const char *name, GstClockTime time) {
-  const GstSegment *segment = &meter->element->segment;
-  GstClockTime stream_time = GST_CLOCK_TIME_NONE, running_time = GST_CLOCK_TIME_NONE;
-  if (segment->format == GST_FORMAT_TIME && GST_CLOCK_TIME_IS_VALID(time)) {
-    /* Rounding can put the end of the last hop past that of the segment. */
-    const GstClockTime inside = MIN(time, segment->stop);
-    stream_time = gst_segment_to_stream_time(segment, GST_FORMAT_TIME, inside);
-    running_time = gst_segment_to_running_time(segment, GST_FORMAT_TIME, inside);
-  }
-  return gst_structure_new(name, "timestamp", G_TYPE_UINT64, time, "stream-time", G_TYPE_UINT64,
-                           stream_time, "running-time", G_TYPE_UINT64, running_time, nullptr);
+typedef struct {
+  GstClockTime stream, running;
+} Times;
+
+static Times times_of(const Meter *meter, GstClockTime time) {
+  const GstSegment *segment = &meter->outbox.element->segment;
+  if (segment->format != GST_FORMAT_TIME || !GST_CLOCK_TIME_IS_VALID(time))
+    return (Times){GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE};
+  /* Rounding can put the end of the last hop past that of the segment. */
+  const GstClockTime inside = MIN(time, segment->stop);
+  return (Times){gst_segment_to_stream_time(segment, GST_FORMAT_TIME, inside),
+                 gst_segment_to_running_time(segment, GST_FORMAT_TIME, inside)};
 }
 
-static void post(const Meter *meter, GstStructure *fields) {
-  gst_element_post_message(GST_ELEMENT(meter->element),
-                           gst_message_new_element(GST_OBJECT(meter->element), fields));
-}
+#define TIME_FIELDS(time, times)                                                                   \
+  "timestamp", G_TYPE_UINT64, (time), "stream-time", G_TYPE_UINT64, (times).stream,                \
+      "running-time", G_TYPE_UINT64, (times).running
 
 /* Silence reads -200 dB, so that every field is finite. */
 static double decibels(double power) { return 10 * log10(fmax(power, 1e-20)); }
 
-void meter_post_levels(Meter *meter) {
+static void end_interval(Meter *meter) {
   const Interval m = meter->interval;
   meter->interval = (Interval){};
-  if (m.hops == 0)
-    return;
   const double input = m.sum.input_power / m.hops, noise = m.sum.noise_power / m.hops;
-  GstStructure *fields = new_fields(meter, "speechenhance", m.start);
+  const Times times = times_of(meter, m.start);
   /* clang-format off */
-  gst_structure_set(fields,
+  GstStructure *fields = gst_structure_new("speechenhance", TIME_FIELDS(m.start, times),
       "duration", G_TYPE_UINT64, m.duration,
       "speech-probability", G_TYPE_DOUBLE, m.sum.speech_probability / m.hops,
       "noise-level", G_TYPE_DOUBLE, decibels(noise),
@@ -41,16 +39,28 @@ void meter_post_levels(Meter *meter) {
       "attenuation", G_TYPE_DOUBLE, decibels(input) - decibels(m.sum.output_power / m.hops),
       nullptr);
   /* clang-format on */
-  post(meter, fields);
+  outbox_add(&meter->outbox, fields, times.running);
+}
+
+void meter_post_levels(Meter *meter) {
+  if (meter->interval.hops > 0)
+    end_interval(meter);
+  outbox_flush(&meter->outbox);
 }
 
 static void set_speaking(Meter *meter, gboolean speaking, GstClockTime time) {
   if (speaking == meter->speaking)
     return;
   meter->speaking = speaking;
-  GstStructure *fields = new_fields(meter, "speechenhance-speech", time);
-  gst_structure_set(fields, "speaking", G_TYPE_BOOLEAN, speaking, nullptr);
-  post(meter, fields);
+  const Times times = times_of(meter, time);
+  outbox_post(&meter->outbox, gst_structure_new("speechenhance-speech", TIME_FIELDS(time, times),
+                                                "speaking", G_TYPE_BOOLEAN, speaking, nullptr));
+}
+
+void meter_reset(Meter *meter) {
+  meter->interval = (Interval){};
+  meter_end_speech(meter);
+  outbox_flush(&meter->outbox);
 }
 
 void meter_end_speech(Meter *meter) { set_speaking(meter, FALSE, meter->end); }
@@ -93,10 +103,12 @@ void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, Gs
     meter_add_pause(meter, settings->hangover, time, duration);
   }
 
-  if (settings->post_levels)
+  if (settings->post_levels) {
     add_levels(&meter->interval, &levels, time, duration);
-  else
+    if (meter->interval.duration >= settings->interval)
+      end_interval(meter);
+  } else {
     meter->interval = (Interval){};
-  if (meter->interval.duration >= settings->interval)
-    meter_post_levels(meter);
+    outbox_flush(&meter->outbox);
+  }
 }

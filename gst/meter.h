@@ -1,8 +1,7 @@
 /* Turns the library's levels into bus messages. */
 #pragma once
 
-#include <gst/base/gstbasetransform.h>
-
+#include "outbox.h"
 #include "properties.h"
 
 typedef struct {
@@ -12,7 +11,7 @@ typedef struct {
 } Interval;
 
 typedef struct {
-  GstBaseTransform *element;
+  Outbox outbox;
   Interval interval;
   gboolean speaking;
   GstClockTime pause; /* since the last hop of speech */
@@ -24,11 +23,13 @@ void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, Gs
                GstClockTime duration);
 /* A stretch without audio counts as a pause. */
 void meter_add_pause(Meter *meter, GstClockTime hangover, GstClockTime time, GstClockTime duration);
-/* Posts the levels that have been added, if any, and starts a new interval. */
+/* Posts all the levels that have been added, and starts a new interval. */
 void meter_post_levels(Meter *meter);
 /* Posts that speech has stopped, if it had started. */
 void meter_end_speech(Meter *meter);
+/* The same, and drops the interval that has begun. */
+void meter_reset(Meter *meter);
 static inline gboolean meter_is_idle(const Meter *meter, const MessageSettings *settings) {
   return !settings->post_levels && !settings->post_speech && !meter->speaking &&
-         !meter->interval.hops;
+         !meter->interval.hops && !meter->outbox.waiting.length;
 }

@@ -4,7 +4,7 @@
 void stream_init(GstSpeechEnhance *self) {
   Stream *s = &self->stream;
   s->adapter = gst_adapter_new();
-  s->meter.element = GST_BASE_TRANSFORM(self);
+  s->meter.outbox.element = GST_BASE_TRANSFORM(self);
   packets_init(&s->packets);
 }
 
@@ -33,8 +33,7 @@ static void start_run(GstSpeechEnhance *self, EnhReset what) {
 void stream_discard(GstSpeechEnhance *self, GQueue *events) {
   Stream *s = &self->stream;
   GST_DEBUG_OBJECT(self, "resetting, and discarding %" G_GUINT64_FORMAT " samples", stream_held(s));
-  meter_end_speech(&s->meter);
-  s->meter.interval = (Interval){};
+  meter_reset(&s->meter);
   timeline_reset(&s->timeline, events);
   start_run(self, ENH_RESET_ALL);
 }
@@ -206,6 +205,9 @@ GstFlowReturn stream_next_output(GstSpeechEnhance *self, GstBuffer **output) {
     GST_BUFFER_FLAG_UNSET(buffer, GST_BUFFER_FLAG_GAP);
   gst_buffer_unmap(buffer, &map);
   warn_of_missing_profile(self);
+  /* A sink that plays so long a buffer would hold us until its messages are late. */
+  if (GST_BUFFER_DURATION(buffer) >= OUTBOX_LEAD)
+    outbox_flush(&s->meter.outbox);
   *output = planar_restore(&s->planar, buffer);
   return GST_FLOW_OK;
 }

@@ -3,6 +3,8 @@
 
 #include "harness.h"
 
+static const char *const methods[] = {"", STATISTICAL, "model=large"};
+
 static double field(const GstStructure *fields, const char *name) {
   return g_value_get_double(gst_structure_get_value(fields, name));
 }
@@ -11,8 +13,9 @@ GST_START_TEST(messages_give_the_levels) {
   static float in[3 * RATE];
   memcpy(in, noise, sizeof in);
   add_vowel(in + 2 * RATE, RATE / 2, RATE, 140, -20, RATE / 50);
-  GstHarness *h = start(__i__ ? STATISTICAL "post-messages=true max-attenuation=12"
-                              : "post-messages=true max-attenuation=12");
+  g_autofree char *properties =
+      g_strconcat("post-messages=true max-attenuation=12 ", methods[__i__], nullptr);
+  GstHarness *h = start(properties);
   push(h, in, 0, 3 * RATE);
   g_bytes_unref(collect_to_eos(h));
   for (guint64 tenth = 0; tenth < 30; tenth++) {
@@ -65,8 +68,7 @@ static double pop_speech(GstHarness *h, gboolean speaking) {
   G_STMT_END
 
 GST_START_TEST(speech_starts_and_stops_after_the_hangover) {
-  const char *const settings[] = {"", STATISTICAL, "model=large"};
-  g_autofree char *properties = g_strconcat("post-speech-messages=true ", settings[__i__], nullptr);
+  g_autofree char *properties = g_strconcat("post-speech-messages=true ", methods[__i__], nullptr);
   GstHarness *h = start(properties);
   gst_pad_set_offset(h->srcpad, 5 * GST_SECOND);
   push(h, two_words(), 0, 3 * RATE);
@@ -93,7 +95,8 @@ GST_START_TEST(the_hangover_is_exact_and_a_longer_pause_parts_the_words) {
 GST_END_TEST
 
 GST_START_TEST(the_start_is_posted_before_its_audio_leaves) {
-  GstHarness *h = start("post-speech-messages=true");
+  GstHarness *h =
+      start(__i__ ? "post-speech-messages=true model=large" : "post-speech-messages=true");
   const float *in = two_words();
   g_autoptr(GstMessage) message = nullptr;
   gsize left = 0;
@@ -133,6 +136,79 @@ GST_START_TEST(every_start_has_its_stop) {
 }
 GST_END_TEST
 
+static GstPadProbeReturn answer_duration(GstPad *, GstPadProbeInfo *probe, gpointer) {
+  if (GST_QUERY_TYPE(probe->data) != GST_QUERY_DURATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_set_duration(probe->data, GST_FORMAT_TIME, 3600 * GST_SECOND);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+/* Takes the messages, which must be those of the seconds from `next` on. Returns where they end. */
+static guint64 pop_seconds(GstHarness *h, guint64 next) {
+  for (GstMessage *message; (message = pop_message(h, GST_MESSAGE_ELEMENT)); next++) {
+    fail_unless_equals_float(milliseconds(gst_message_get_structure(message), "timestamp"),
+                             1000.0 * (double)next);
+    gst_message_unref(message);
+  }
+  return next;
+}
+
+/* So that every message up to `end` is made. */
+static void push_seconds(GstHarness *h, gsize from, gsize end, gsize seconds_per_buffer) {
+  for (gsize at = from; at < end; at += seconds_per_buffer) {
+    GstBuffer *buffer = slice(noise, 0, seconds_per_buffer * RATE);
+    GST_BUFFER_PTS(buffer) = (at * RATE + FRAME) * SAMPLE_TIME;
+    fail_unless_equals_int(gst_harness_push(h, buffer), GST_FLOW_OK);
+  }
+}
+
+/* The clock stands at 0, and there is a message for each second. */
+static GstHarness *start_far_ahead(gboolean is_recording) {
+  GstHarness *h = start(STATISTICAL "post-messages=true interval=1000000000");
+  if (is_recording)
+    gst_pad_add_probe(h->srcpad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_duration, nullptr,
+                      nullptr);
+  push(h, noise, 0, FRAME);
+  push_seconds(h, 0, 15, 1);
+  return h;
+}
+
+GST_START_TEST(only_a_recording_far_ahead_of_the_clock_gets_batches) {
+  GstHarness *h = start_far_ahead(FALSE);
+  fail_unless_equals_uint64(pop_seconds(h, 0), 15);
+  finish(h);
+
+  h = start_far_ahead(TRUE);
+  fail_unless_equals_uint64(pop_seconds(h, 0), 11);
+  push_seconds(h, 15, 25, 1);
+  fail_unless_equals_uint64(pop_seconds(h, 11), 22);
+  gst_harness_set_time(h, 12 * GST_SECOND);
+  push_seconds(h, 25, 26, 1);
+  fail_unless_equals_uint64(pop_seconds(h, 22), 26);
+  push_seconds(h, 26, 36, 10);
+  fail_unless_equals_uint64(pop_seconds(h, 26), 36);
+  finish(h);
+}
+GST_END_TEST
+
+GST_START_TEST(no_batch_is_left_behind) {
+  GstHarness *h = start_far_ahead(TRUE);
+  if (__i__ == 0) {
+    gst_harness_push_event(h, gst_event_new_eos());
+  } else if (__i__ == 1) {
+    flush(h);
+  } else if (__i__ == 2) {
+    gst_element_set_state(h->element, GST_STATE_READY);
+  } else {
+    set(h, "post-messages", "false");
+    push_seconds(h, 15, 16, 1);
+  }
+  /* The end of the stream also posts the interval that has begun. */
+  fail_unless_equals_uint64(pop_seconds(h, 0), __i__ == 0 ? 16 : 15);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(messages_leave_the_audio_alone) {
   fail_unless(sound_alike("", "post-messages=true post-speech-messages=true"));
 }
@@ -141,11 +217,13 @@ GST_END_TEST
 static Suite *messages_suite(void) {
   TCase *tests;
   Suite *suite = element_suite("messages", &tests);
-  tcase_add_loop_test(tests, messages_give_the_levels, 0, 2);
-  tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, 3);
+  tcase_add_loop_test(tests, messages_give_the_levels, 0, G_N_ELEMENTS(methods));
+  tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, G_N_ELEMENTS(methods));
   tcase_add_test(tests, the_hangover_is_exact_and_a_longer_pause_parts_the_words);
-  tcase_add_test(tests, the_start_is_posted_before_its_audio_leaves);
+  tcase_add_loop_test(tests, the_start_is_posted_before_its_audio_leaves, 0, 2);
   tcase_add_loop_test(tests, every_start_has_its_stop, 0, 4);
+  tcase_add_test(tests, only_a_recording_far_ahead_of_the_clock_gets_batches);
+  tcase_add_loop_test(tests, no_batch_is_left_behind, 0, 4);
   tcase_add_test(tests, messages_leave_the_audio_alone);
   return suite;
 }

@@ -43,6 +43,7 @@ struct _GstSpeechEnhance {
   char *last_warning;
   EnhSnrEstimator notified_snr;
 
+  GPtrArray *first_values; /* the GParamSpecs that g_object_new() was given */
   GThread *syncing_thread; /* atomic: the streaming thread, while it runs the controllers */
 };
 

@@ -59,6 +59,12 @@ static void apply_method(GstElement *element, gpointer) {
 /* Runs once for each g_object_set(), so the values of one call are judged together. */
 static void dispatch_properties_changed(GObject *object, guint count, GParamSpec **specs) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(object);
+  /* The first call ends g_object_new(), which always sets the name. */
+  if (!self->first_values) {
+    self->first_values = g_ptr_array_new();
+    for (guint i = 0; i < count; i++)
+      g_ptr_array_add(self->first_values, specs[i]);
+  }
   gboolean method_changed = FALSE;
   for (guint i = 0; i < count; i++)
     method_changed |= property_is_method(specs[i]);
@@ -112,6 +118,7 @@ static void finalize(GObject *object) {
   engine_clear(&self->engine);
   stream_clear(self);
   g_free(self->last_warning);
+  g_clear_pointer(&self->first_values, g_ptr_array_unref);
   G_OBJECT_CLASS(gst_speech_enhance_parent_class)->finalize(object);
 }
 

@@ -41,6 +41,14 @@ static GParamSpec *find_property(GstPreset *self, const char *name) {
   return g_object_class_find_property(G_OBJECT_GET_CLASS(self), name);
 }
 
+/* gst-launch creates an element with the line's values, and only then loads the line's presets.
+ * Until the element has an owner those values stay, or "@preset=voip beta=2" would lose one. */
+static void write_value(GstPreset *self, GParamSpec *spec, const GValue *value) {
+  if (!g_object_is_floating(self) ||
+      !g_ptr_array_find(GST_SPEECH_ENHANCE(self)->first_values, spec, nullptr))
+    g_object_set_property(G_OBJECT(self), spec->name, value);
+}
+
 static void load_built_in(GstPreset *self, const char *name) {
   EnhSettings settings;
   enh_settings_init(&settings, 0, 0);
@@ -52,9 +60,9 @@ static void load_built_in(GstPreset *self, const char *name) {
         enh_settings_get_number(&settings, info->name, &number, nullptr) != ENH_OK)
       continue;
     g_auto(GValue) value = G_VALUE_INIT;
-    property_value_from_number(g_value_init(&value, find_property(self, info->name)->value_type),
-                               number);
-    g_object_set_property(G_OBJECT(self), info->name, &value);
+    GParamSpec *spec = find_property(self, info->name);
+    property_value_from_number(g_value_init(&value, spec->value_type), number);
+    write_value(self, spec, &value);
   }
 }
 
@@ -107,7 +115,7 @@ static gboolean load_saved(GstPreset *self, const char *name, gboolean write) {
     if (!spec || !read_value(&value, spec, text))
       return refuse(self, name, *key, text);
     if (write)
-      g_object_set_property(G_OBJECT(self), *key, &value);
+      write_value(self, spec, &value);
   }
   return keys != nullptr;
 }

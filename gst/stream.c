@@ -206,7 +206,7 @@ GstFlowReturn stream_next_output(GstSpeechEnhance *self, GstBuffer **output) {
   gst_buffer_unmap(buffer, &map);
   warn_of_missing_profile(self);
   /* A sink that plays so long a buffer would hold us until its messages are late. */
-  if (GST_BUFFER_DURATION(buffer) >= OUTBOX_LEAD)
+  if (GST_BUFFER_DURATION(buffer) > OUTBOX_LEAD / 2)
     outbox_flush(&s->meter.outbox);
   *output = planar_restore(&s->planar, buffer);
   return GST_FLOW_OK;

@@ -58,6 +58,26 @@ GST_START_TEST(a_built_in_preset_is_its_values_whatever_came_before) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_launch_lines_own_values_come_before_its_presets) {
+  fail_unless(sound_alike("@preset=voip max-attenuation=30", ""));
+  fail_unless(sound_alike("model=large @preset=voip", "model=large max-attenuation=24"));
+  GstHarness *h =
+      start("@preset=mine interval=9 profile-location=" TEST_DATA "/version-1.enhnoise");
+  assert_property(h, "interval", "9");
+  assert_property(h, "estimator", "gwsa");
+  finish(h);
+
+  /* A program's calls act in their order. */
+  GstElement *element = gst_element_factory_make("speechenhance", nullptr);
+  double attenuation = 12;
+  g_object_set(element, "max-attenuation", attenuation, nullptr);
+  fail_unless(gst_preset_load_preset(GST_PRESET(element), "voip"));
+  g_object_get(element, "max-attenuation", &attenuation, nullptr);
+  fail_unless_equals_float(attenuation, 24);
+  gst_object_unref(gst_object_ref_sink(element));
+}
+GST_END_TEST
+
 GST_START_TEST(a_users_preset_comes_before_a_built_in_one) {
   GstHarness *h = start("");
   fail_unless(load(h, "broadcast"));
@@ -127,7 +147,8 @@ GST_END_TEST
 GST_START_TEST(a_saved_preset_comes_back_whole) {
   GstHarness *h = start("estimator=gwsa eta=0.4 overlap=75 model=large");
   fail_unless(gst_preset_save_preset(GST_PRESET(h->element), "new"));
-  fail_unless(sound_alike("beta=2 @preset=new", "estimator=gwsa eta=0.4 overlap=75 model=large"));
+  fail_unless(
+      sound_alike("@preset=plourde @preset=new", "estimator=gwsa eta=0.4 overlap=75 model=large"));
   fail_unless(gst_preset_delete_preset(GST_PRESET(h->element), "new"));
   finish(h);
 }
@@ -160,6 +181,7 @@ int main(int argc, char **argv) {
   TCase *tests;
   Suite *suite = element_suite("presets", &tests);
   tcase_add_test(tests, a_built_in_preset_is_its_values_whatever_came_before);
+  tcase_add_test(tests, a_launch_lines_own_values_come_before_its_presets);
   tcase_add_test(tests, a_users_preset_comes_before_a_built_in_one);
   tcase_add_test(tests, a_preset_saved_by_version_1_opens_whole);
   tcase_add_test(tests, a_preset_typed_into_the_file_opens);

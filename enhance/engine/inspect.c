@@ -1,4 +1,6 @@
 /* What a caller may read from a handle, and its noise profile. Real-time. */
+#include <math.h>
+
 #include "engine/handle.h"
 #include "noise/profile.h"
 

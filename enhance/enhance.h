@@ -338,7 +338,7 @@ ENH_API size_t enh_hop(const Enh *enh);
 ENH_API size_t enh_latency(const Enh *enh);
 /* The instruction set in use, such as "avx2". The library owns the text. */
 ENH_API const char *enh_isa_name(const Enh *enh);
-/* Of the last hop, averaged over the channels. */
+/* Of the last hop. Powers are means over the channels; the probability is the highest of them. */
 ENH_API void enh_get_levels(const Enh *enh, EnhLevels *levels);
 
 /* Returns the size of the profile file, and writes it if it fits; bytes may be NULL if capacity is

@@ -69,9 +69,21 @@ static GstClockTime later(GstClockTime time, GstClockTime by) {
   return GST_CLOCK_TIME_IS_VALID(time) ? time + by : GST_CLOCK_TIME_NONE;
 }
 
+static GstClockTime hangover_left(const Meter *meter, GstClockTime hangover) {
+  return hangover - MIN(hangover, meter->pause);
+}
+
+GstClockTime meter_stop_time(const Meter *meter, GstClockTime hangover) {
+  return later(meter->end, hangover_left(meter, hangover));
+}
+
+void meter_end_hangover(Meter *meter, GstClockTime hangover) {
+  set_speaking(meter, FALSE, meter_stop_time(meter, hangover));
+}
+
 void meter_add_pause(Meter *meter, GstClockTime hangover, GstClockTime time,
                      GstClockTime duration) {
-  const GstClockTime left = hangover - MIN(hangover, meter->pause);
+  const GstClockTime left = hangover_left(meter, hangover);
   if (duration >= left)
     set_speaking(meter, FALSE, later(time, left));
   meter->pause += duration;

@@ -23,6 +23,10 @@ void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, Gs
                GstClockTime duration);
 /* A stretch without audio counts as a pause. */
 void meter_add_pause(Meter *meter, GstClockTime hangover, GstClockTime time, GstClockTime duration);
+/* The timestamp at which speech stops if nothing more comes. */
+GstClockTime meter_stop_time(const Meter *meter, GstClockTime hangover);
+/* Posts that speech has stopped then, if it had started. */
+void meter_end_hangover(Meter *meter, GstClockTime hangover);
 /* Posts all the levels that have been added, and starts a new interval. */
 void meter_post_levels(Meter *meter);
 /* Posts that speech has stopped, if it had started. */

@@ -5,6 +5,7 @@ enum { POST_MESSAGES, INTERVAL, POST_SPEECH_MESSAGES, SPEECH_HANGOVER, OWN_PROPE
 
 constexpr guint64 DEFAULT_INTERVAL = 100'000'000;
 constexpr guint64 DEFAULT_HANGOVER = 300'000'000;
+constexpr guint64 LONGEST_HANGOVER = 3'600'000'000'000;
 
 void settings_init(Settings *settings) {
   *settings = (Settings){.written = g_new0(Written, enh_setting_count()),
@@ -116,7 +117,7 @@ guint properties_install(GObjectClass *object_class) {
       [SPEECH_HANGOVER] =
           g_param_spec_uint64("speech-hangover", "Speech hang-over",
                               "How long a pause must last before speech counts as stopped. In ns.",
-                              0, G_MAXUINT64, DEFAULT_HANGOVER, flags),
+                              0, LONGEST_HANGOVER, DEFAULT_HANGOVER, flags),
   };
   for (gsize i = 0; i < OWN_PROPERTIES; i++)
     g_object_class_install_property(object_class, id++, own[i]);

@@ -44,10 +44,39 @@ static void drain_between_buffers(GstSpeechEnhance *self, const char *reason) {
     self->stream.failure = result;
 }
 
-static void drain_overdue(GstElement *element) {
+static GstClockTime running_time_at(GstSpeechEnhance *self, GstClockTime timestamp) {
+  const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
+  return segment->format == GST_FORMAT_TIME
+             ? gst_segment_to_running_time(segment, GST_FORMAT_TIME, timestamp)
+             : GST_CLOCK_TIME_NONE;
+}
+
+static GstClockTime running_time_of(GstSpeechEnhance *self, guint64 sample) {
+  return running_time_at(self, timeline_time_of(&self->stream.timeline, sample));
+}
+
+static GstClockTime hangover(GstSpeechEnhance *self) {
+  GST_OBJECT_LOCK(self);
+  const GstClockTime time = self->settings.messages.hangover;
+  GST_OBJECT_UNLOCK(self);
+  return time;
+}
+
+/* If a live sender stays silent, speech stops when the hang-over has passed by the clock. */
+static void watch_hangover(GstSpeechEnhance *self) {
+  const Meter *meter = &self->stream.meter;
+  if (meter->speaking && watchdog_is_on(&self->watchdog))
+    watchdog_expect(&self->watchdog, running_time_at(self, meter_stop_time(meter, hangover(self))));
+}
+
+static void on_overdue(GstElement *element) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(element);
-  drain_between_buffers(self, "the next buffer is overdue");
-  meter_end_speech(&self->stream.meter);
+  if (stream_held(&self->stream) > 0) {
+    drain_between_buffers(self, "the next buffer is overdue");
+    watch_hangover(self);
+  } else {
+    meter_end_hangover(&self->stream.meter, hangover(self));
+  }
 }
 
 static GstClockTime nominal_latency(const EnhConfig *config) {
@@ -115,14 +144,6 @@ static void before_transform(GstBaseTransform *transform, GstBuffer *buffer) {
   GstSpeechEnhance *self = GST_SPEECH_ENHANCE(transform);
   if (GST_BUFFER_IS_DISCONT(buffer) && self->stream.failure == GST_FLOW_OK)
     self->stream.failure = stream_drain(self, "a discontinuity");
-}
-
-static GstClockTime running_time_of(GstSpeechEnhance *self, guint64 sample) {
-  const GstSegment *segment = &GST_BASE_TRANSFORM(self)->segment;
-  return segment->format != GST_FORMAT_TIME
-             ? GST_CLOCK_TIME_NONE
-             : gst_segment_to_running_time(segment, GST_FORMAT_TIME,
-                                           timeline_time_of(&self->stream.timeline, sample));
 }
 
 static GstFlowReturn take_input(GstSpeechEnhance *self, GstBuffer *buffer) {
@@ -202,13 +223,11 @@ static gboolean end_stream(GstSpeechEnhance *self, GstEvent *event) {
 static void note_gap(GstSpeechEnhance *self, GstEvent *event) {
   GstClockTime time, duration;
   gst_event_parse_gap(event, &time, &duration);
-  GST_OBJECT_LOCK(self);
-  const GstClockTime hangover = self->settings.messages.hangover;
-  GST_OBJECT_UNLOCK(self);
   if (GST_CLOCK_TIME_IS_VALID(duration))
-    meter_add_pause(&self->stream.meter, hangover, time, duration);
+    meter_add_pause(&self->stream.meter, hangover(self), time, duration);
   else
     meter_end_speech(&self->stream.meter);
+  watch_hangover(self);
 }
 
 /* Drains for an event after which the audio, if there is any, is other audio. */
@@ -318,8 +337,7 @@ static gboolean activate_push_only(GstPad *, GstObject *, GstPadMode mode, gbool
 
 void transform_init(GstSpeechEnhance *self) {
   self->latency = GST_CLOCK_TIME_NONE;
-  watchdog_init(&self->watchdog, GST_ELEMENT(self), GST_BASE_TRANSFORM_SINK_PAD(self),
-                drain_overdue);
+  watchdog_init(&self->watchdog, GST_ELEMENT(self), GST_BASE_TRANSFORM_SINK_PAD(self), on_overdue);
   gst_base_transform_set_gap_aware(GST_BASE_TRANSFORM(self), TRUE);
   gst_pad_set_activatemode_function(GST_BASE_TRANSFORM_SRC_PAD(self), activate_push_only);
 }

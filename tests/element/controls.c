@@ -6,11 +6,19 @@
 #include "enhance.h"
 #include "harness.h"
 
+#define LARGE "model=large "
+
 /* Each property, the settings under which it applies, and two of its values. */
 static const char *const sweeps[][4] = {
     {"max-attenuation", "", "0", "60"},
     {"bypass", "", "true", "false"},
     {"output", "", "residual", "speech"},
+    {"max-attenuation", LARGE, "0", "60"},
+    {"bypass", LARGE, "true", "false"},
+    {"output", LARGE, "residual", "speech"},
+    {"estimator", LARGE, "wiener", "multidim"},
+    {"noise-estimator", LARGE, "vad", "tracking"},
+    {"snr-estimator", LARGE, "two-step", "learned"},
     {"estimator", "", "wiener", "multidim"},
     {"estimator", "", "robust-mmse", "cosh"},
     {"estimator", "", "spectral-subtraction", "beta-sa"},
@@ -52,11 +60,12 @@ GST_START_TEST(a_property_has_an_effect_and_changes_without_a_click) {
   for (gsize i = 0; i < 2 * RATE; i++)
     tone[i] = (float)(0.5 * sin(2 * G_PI * 173 * (double)i / RATE) * fmin((double)i / 4000, 1));
   GstHarness *h = start(sweep[1]);
+  const GstClockTime latency = (strstr(sweep[1], LARGE) ? 40 : 20) * GST_MSECOND;
   for (gsize step = 0; step < 25; step++) {
     set(h, sweep[0], sweep[2 + step % 2]);
     push(h, tone, step * 8 * HOP, 8 * HOP);
   }
-  fail_unless_equals_uint64(gst_harness_query_latency(h), 20 * GST_MSECOND);
+  fail_unless_equals_uint64(gst_harness_query_latency(h), latency);
   fail_if(pop_message(h, GST_MESSAGE_WARNING | GST_MESSAGE_ERROR));
   g_autoptr(GBytes) bytes = collect_to_eos(h);
   fail_unless_equals_uint64(g_bytes_get_size(bytes), sizeof tone);
@@ -65,6 +74,25 @@ GST_START_TEST(a_property_has_an_effect_and_changes_without_a_click) {
     fail_unless(fabsf(out[i] - 2 * out[i - 1] + out[i - 2]) < 0.012, "%s clicks at %zu", sweep[0],
                 i);
   finish(h);
+}
+GST_END_TEST
+
+GST_START_TEST(strength_bypass_and_residual_mean_the_same_with_each_model) {
+  const char *const model = __i__ ? "@preset=studio " : "";
+  const char *const settings[] = {"", "output=residual", "bypass=true", "max-attenuation=12"};
+  GBytes *out[G_N_ELEMENTS(settings)];
+  for (gsize i = 0; i < G_N_ELEMENTS(settings); i++) {
+    g_autofree char *properties = g_strconcat(model, settings[i], nullptr);
+    out[i] = run(properties, i < 3 ? voice : noise, 2 * RATE);
+  }
+  g_autoptr(GBytes) speech = out[0], residual = out[1], limited = out[3];
+  static float sum[2 * RATE];
+  for (gsize i = 0; i < 2 * RATE; i++)
+    sum[i] = floats(speech)[i] + floats(residual)[i];
+  fail_unless(difference_db(sum, voice, 2 * RATE) < -120);
+  assert_is_input(out[2], voice, 2 * RATE);
+  const double lowered = level_db(noise + RATE, RATE) - level_db(floats(limited) + RATE, RATE);
+  fail_unless(lowered > 10.5 && lowered < 12.3, "noise is lowered by %g dB", lowered);
 }
 GST_END_TEST
 
@@ -152,15 +180,15 @@ GST_START_TEST(every_estimator_runs_on_the_network) {
 }
 GST_END_TEST
 
-GST_START_TEST(the_framing_waits_for_the_next_start) {
+GST_START_TEST(the_framing_and_the_model_wait_for_the_next_start) {
   GstHarness *h = start("");
-  set(h, "frame-length", "32");
+  set(h, __i__ ? "model" : "frame-length", __i__ ? "large" : "32");
   gst_harness_set_src_caps_str(h, CAPS_FOR(GST_AUDIO_NE(F32), 8000));
   fail_unless_equals_uint64(gst_harness_query_latency(h), 20 * GST_MSECOND);
   fail_unless_equals_string(active_snr(h), "learned");
   gst_element_set_state(h->element, GST_STATE_READY);
   gst_element_set_state(h->element, GST_STATE_PLAYING);
-  fail_unless_equals_uint64(gst_harness_query_latency(h), 32 * GST_MSECOND);
+  fail_unless_equals_uint64(gst_harness_query_latency(h), (__i__ ? 40 : 32) * GST_MSECOND);
   finish(h);
 }
 GST_END_TEST
@@ -221,7 +249,7 @@ GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
   fail_unless(saved);
   finish(h);
 
-  h = start("noise-estimator=profile max-attenuation=12");
+  h = start(LARGE "noise-estimator=profile max-attenuation=12");
   g_object_set(h->element, "profile-location", path, nullptr);
   fail_unless(noise_level_out(h) < -51);
   fail_if(pop_message(h, GST_MESSAGE_WARNING));
@@ -258,12 +286,13 @@ static Suite *controls_suite(void) {
   Suite *suite = element_suite("controls", &tests);
   tcase_add_loop_test(tests, a_property_has_an_effect_and_changes_without_a_click, 0,
                       G_N_ELEMENTS(sweeps));
+  tcase_add_loop_test(tests, strength_bypass_and_residual_mean_the_same_with_each_model, 0, 2);
   tcase_add_test(tests, unset_values_are_the_estimators_own);
   tcase_add_test(tests, bad_settings_are_an_error_at_start);
   tcase_add_test(tests, bad_settings_while_playing_warn_once_and_change_nothing);
   tcase_add_test(tests, the_statistical_stage_runs_where_the_model_cannot_and_says_so);
   tcase_add_test(tests, every_estimator_runs_on_the_network);
-  tcase_add_test(tests, the_framing_waits_for_the_next_start);
+  tcase_add_loop_test(tests, the_framing_and_the_model_wait_for_the_next_start, 0, 2);
   tcase_add_test(tests, a_controller_acts_at_its_time_whatever_the_buffers);
   tcase_add_test(tests, a_profile_is_learned_held_saved_and_loaded);
   tcase_add_test(tests, every_setting_is_a_property_that_reads_back);

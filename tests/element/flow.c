@@ -1,5 +1,4 @@
 /* How audio leaves: packet sizes, drains, refusals, senders that stop, and planes. */
-#include <gst/check/gsttestclock.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -214,20 +213,6 @@ GST_START_TEST(a_tail_refused_for_its_old_caps_does_not_stop_the_new_ones) {
   finish(h);
 }
 GST_END_TEST
-
-/* Rings every alarm up to this time. */
-static void advance(GstHarness *h, gsize ms) {
-  g_autoptr(GstTestClock) clock = gst_harness_get_testclock(h);
-  gst_test_clock_set_time(clock, ms * GST_MSECOND);
-  for (GstClockID alarm; (alarm = gst_test_clock_process_next_clock_id(clock));)
-    gst_clock_id_unref(alarm);
-}
-
-/* If the watch is still on, then nothing has been set off. */
-static gboolean is_watching(GstHarness *h) {
-  g_autoptr(GstTestClock) clock = gst_harness_get_testclock(h);
-  return gst_test_clock_peek_id_count(clock) > 0;
-}
 
 static void pull_packet(GstHarness *h, gsize index) {
   g_autoptr(GstBuffer) buffer = gst_harness_pull(h);

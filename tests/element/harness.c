@@ -127,6 +127,18 @@ void flush(GstHarness *h) {
   gst_harness_push_event(h, segment_event(0, 1));
 }
 
+void advance(GstHarness *h, gsize ms) {
+  g_autoptr(GstTestClock) clock = gst_harness_get_testclock(h);
+  gst_test_clock_set_time(clock, ms * GST_MSECOND);
+  for (GstClockID alarm; (alarm = gst_test_clock_process_next_clock_id(clock));)
+    gst_clock_id_unref(alarm);
+}
+
+gboolean is_watching(GstHarness *h) {
+  g_autoptr(GstTestClock) clock = gst_harness_get_testclock(h);
+  return gst_test_clock_peek_id_count(clock) > 0;
+}
+
 Suite *element_suite(const char *name, TCase **tests) {
   static float white[10 * RATE];
   add_white_noise(white, G_N_ELEMENTS(white), -40, 1);

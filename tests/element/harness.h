@@ -46,4 +46,8 @@ char *pop_complaint(GstHarness *h, GstMessageType type);
 void set(GstHarness *h, const char *name, const char *value);
 void flush(GstHarness *h);
 GstEvent *segment_event(GstClockTime start, double rate);
+/* Sets the clock, and rings every alarm up to then. */
+void advance(GstHarness *h, gsize ms);
+/* If an alarm is still set, then nothing has been set off. */
+gboolean is_watching(GstHarness *h);
 Suite *element_suite(const char *name, TCase **tests);

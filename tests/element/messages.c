@@ -79,6 +79,21 @@ GST_START_TEST(speech_starts_and_stops_after_the_hangover) {
 }
 GST_END_TEST
 
+GST_START_TEST(speech_on_one_of_the_channels_counts) {
+  static float stereo[3 * RATE][2];
+  const float *in = two_words();
+  for (gsize i = 0; i < 3 * RATE; i++) {
+    stereo[i][__i__] = in[i];
+    stereo[i][!__i__] = __i__ ? noise[3 * RATE + i] : 0;
+  }
+  GstHarness *h = start("post-speech-messages=true");
+  gst_harness_set_src_caps_str(h, CAPS ", channels=2");
+  push(h, stereo[0], 0, sizeof stereo / sizeof(float));
+  assert_within(pop_speech(h, TRUE), 970, 1040);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(the_hangover_is_exact_and_a_longer_pause_parts_the_words) {
   double stops[2];
   for (guint64 i = 0; i < 2; i++) {
@@ -132,6 +147,34 @@ GST_START_TEST(every_start_has_its_stop) {
     gst_harness_push_event(h, gst_event_new_gap(1420 * GST_MSECOND, GST_SECOND));
   }
   assert_within(pop_speech(h, FALSE) - (__i__ == 3 ? 300 : 0), 1390, 1420);
+  finish(h);
+}
+GST_END_TEST
+
+/* Waits until the element's own thread has acted on an alarm, and set the next. */
+static void wait_for_alarm(GstHarness *h) {
+  g_autoptr(GstTestClock) clock = gst_harness_get_testclock(h);
+  fail_unless(gst_test_clock_timed_wait_for_multiple_pending_ids(clock, 1, 20000, nullptr));
+}
+
+GST_START_TEST(a_live_sender_that_stops_gets_the_whole_hangover) {
+  GstHarness *h = start("post-speech-messages=true");
+  const float *in = two_words();
+  for (gsize ms = 0; ms < 1300; ms += 20) {
+    advance(h, ms);
+    push(h, in, ms * RATE / 1000, FRAME);
+  }
+  pop_speech(h, TRUE);
+  if (__i__)
+    gst_harness_push_event(h, gst_event_new_gap(1300 * GST_MSECOND, 20 * GST_MSECOND));
+  advance(h, 1400);
+  wait_for_alarm(h);
+  advance(h, 1590);
+  fail_unless(is_watching(h) && !has_posted(h, GST_MESSAGE_ELEMENT));
+  advance(h, 1620);
+  for (int tries = 0; tries < 20000 && !gst_bus_have_pending(h->element->bus); tries++)
+    g_usleep(1000);
+  assert_within(pop_speech(h, FALSE), 1580, 1600);
   finish(h);
 }
 GST_END_TEST
@@ -219,9 +262,11 @@ static Suite *messages_suite(void) {
   Suite *suite = element_suite("messages", &tests);
   tcase_add_loop_test(tests, messages_give_the_levels, 0, G_N_ELEMENTS(methods));
   tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, G_N_ELEMENTS(methods));
+  tcase_add_loop_test(tests, speech_on_one_of_the_channels_counts, 0, 2);
   tcase_add_test(tests, the_hangover_is_exact_and_a_longer_pause_parts_the_words);
   tcase_add_loop_test(tests, the_start_is_posted_before_its_audio_leaves, 0, 2);
   tcase_add_loop_test(tests, every_start_has_its_stop, 0, 4);
+  tcase_add_loop_test(tests, a_live_sender_that_stops_gets_the_whole_hangover, 0, 2);
   tcase_add_test(tests, only_a_recording_far_ahead_of_the_clock_gets_batches);
   tcase_add_loop_test(tests, no_batch_is_left_behind, 0, 4);
   tcase_add_test(tests, messages_leave_the_audio_alone);

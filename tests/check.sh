@@ -108,6 +108,7 @@ check_aarch64() { test_on_linux arm64 aarch64-linux-gnu aarch64 little aarch64; 
 check_i386() { test_on_linux i386 i686-linux-gnu x86 little i386; }
 check_s390x() { test_on_linux s390x s390x-linux-gnu s390x big s390x; }
 check_windows() { test_on_windows; }
+check_wasm() { test_on_wasm; }
 
 # The newest GStreamer on conda-forge. Needs micromamba.
 check_conda() {

@@ -20,12 +20,13 @@ private_apt() {
 
 # cross_test FOLDER TRIPLE SYSTEM FAMILY ENDIAN RUNNER [OPTION...], where RUNNER is a Meson list
 cross_test() {
+  need_packages pocketsphinx-testdata
   cat >"$1/cross.ini" <<END
 [binaries]
-c = ['clang-22', '--target=$2']
-ar = '$2-ar'
+c = ['${CLANG:-clang-22}', '--target=$2']
+ar = 'llvm-ar-22'
 objcopy = '$2-objcopy'
-strip = '$2-strip'
+strip = 'llvm-strip-22'
 pkg-config = 'pkg-config'
 exe_wrapper = $6
 [properties]
@@ -47,7 +48,7 @@ END
 
 # test_on_linux DEBIAN_ARCHITECTURE TRIPLE FAMILY ENDIAN QEMU
 test_on_linux() {
-  need_packages clang-22 qemu-user "libc6-dev-$1-cross" "libgcc-12-dev-$1-cross" "binutils-$2"
+  need_packages clang-22 llvm-22 qemu-user "libc6-dev-$1-cross" "libgcc-12-dev-$1-cross" "binutils-$2"
   local folder=$PWD/build-$5 package
   if [[ ! -e $folder/root/pkgconfig ]]; then
     private_apt "$folder" "$1" deb download libfftw3-dev
@@ -61,25 +62,42 @@ test_on_linux() {
   cross_test "$folder" "$2" linux "$3" "$4" "$runner" -Dstatic-fftw=true
 }
 
-# Debian has neither FFT for Windows, so KISS FFT is built from its source package.
+# For a platform that Debian has neither FFT for, from the source package. FOLDER TRIPLE
+build_kissfft() {
+  [[ -e $1/root/pkgconfig ]] && return
+  local root=$1/root
+  private_apt "$1" amd64 deb-src source --download-only kissfft
+  mkdir -p "$root/kissfft"
+  tar -xf "$1"/kissfft_*.orig.tar.* -C "$root/kissfft" --strip-components=1
+  clang-22 --target="$2" -O2 -c "$root/kissfft/kiss_fft.c" -o "$root/kiss_fft.o"
+  llvm-ar-22 rcs "$root/kissfft/libkissfft-float.a" "$root/kiss_fft.o"
+  mkdir "$root/pkgconfig"
+  printf '%s\n' 'Name: kissfft' 'Description: FFT' 'Version: 131' 'Cflags: -I/kissfft' \
+    'Libs: -L/kissfft -lkissfft-float' >"$root/pkgconfig/kissfft-float.pc"
+}
+
 test_on_windows() {
-  need_packages clang-22 gcc-mingw-w64-x86-64-win32 wine wine64
+  need_packages clang-22 llvm-22 gcc-mingw-w64-x86-64-win32 wine wine64
   local folder=$PWD/build-windows triple=x86_64-w64-mingw32
-  if [[ ! -e $folder/root/pkgconfig ]]; then
-    private_apt "$folder" amd64 deb-src source --download-only kissfft
-    mkdir -p "$folder/root/kissfft"
-    tar -xf "$folder"/kissfft_*.orig.tar.* -C "$folder/root/kissfft" --strip-components=1
-    (
-      cd "$folder/root/kissfft" || exit
-      clang-22 --target=$triple -O2 -c kiss_fft.c
-      $triple-ar rcs libkissfft-float.a kiss_fft.o
-    )
-    mkdir "$folder/root/pkgconfig"
-    printf '%s\n' 'Name: kissfft' 'Description: FFT' 'Version: 131' 'Cflags: -I/kissfft' \
-      'Libs: -L/kissfft -lkissfft-float' >"$folder/root/pkgconfig/kissfft-float.pc"
-  fi
+  build_kissfft "$folder" $triple
   export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
   trap 'wineserver --wait' EXIT
   wineboot --init
   cross_test "$folder" $triple windows x86_64 little "['wine']" -Dfft=kissfft
+}
+
+test_on_wasm() {
+  need_packages clang-22 llvm-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc
+  need_python_tools wasmtime
+  local folder=$PWD/build-wasm triple=wasm32-wasi
+  build_kissfft "$folder" $triple
+  # Meson groups libraries, which wasm-ld refuses, and clang deprecates the name of Debian's target.
+  cat >"$folder/clang" <<'END'
+#!/bin/bash
+exec clang-22 -Wno-deprecated "${@/#-Wl,--*-group/}"
+END
+  chmod +x "$folder/clang"
+  CLANG=$folder/clang cross_test "$folder" $triple wasi wasm32 little \
+    "['python', '$PWD/tests/support/run_wasm.py', '$PWD:/usr/share']" \
+    -Dfft=kissfft -Ddefault_library=static -Dc_args=-msimd128 -Dc_link_args=-Wl,-z,stack-size=8388608
 }

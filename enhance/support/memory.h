@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,17 +16,31 @@ static inline size_t enh_padded(size_t count) { return enh_round_up(count, ENH_B
 static inline size_t enh_min(size_t a, size_t b) { return a < b ? a : b; }
 static inline size_t enh_max(size_t a, size_t b) { return a > b ? a : b; }
 
-/* Zeroed. Release with free(). The alignment is for speed alone: Windows has no aligned memory that
- * free() accepts, so kernels must not depend on it. */
+/* Zeroed and aligned. Release with enh_free(), never with free(). */
+#ifndef _WIN32
 [[nodiscard]] static inline void *enh_allocate(size_t bytes) {
   bytes = enh_round_up(enh_max(bytes, 1), ENH_ALIGNMENT);
-#ifdef _WIN32
-  return calloc(1, bytes);
-#else
   void *memory = aligned_alloc(ENH_ALIGNMENT, bytes);
   return memory ? memset(memory, 0, bytes) : nullptr;
-#endif
 }
+
+static inline void enh_free(void *memory) { free(memory); }
+#else
+/* Windows has no aligned_alloc(). The byte before the memory says how far back its block starts. */
+[[nodiscard]] static inline void *enh_allocate(size_t bytes) {
+  uint8_t *block = calloc(1, enh_round_up(bytes, ENH_ALIGNMENT) + ENH_ALIGNMENT);
+  if (!block)
+    return nullptr;
+  const uint8_t offset = ENH_ALIGNMENT - (uintptr_t)block % ENH_ALIGNMENT;
+  block[offset - 1] = offset;
+  return block + offset;
+}
+
+static inline void enh_free(void *memory) {
+  if (memory)
+    free((uint8_t *)memory - ((uint8_t *)memory)[-1]);
+}
+#endif
 
 /* Cuts one allocation into arrays. Lay out once with no base to learn the size, then with it. */
 typedef struct {

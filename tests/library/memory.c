@@ -22,9 +22,11 @@ void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__wrap_calloc(size_t count, size_t size) {
   return may_allocate(count * size) ? __real_calloc(count, size) : NULL;
 }
+#ifndef _WIN32 /* which has none */
 void *__wrap_aligned_alloc(size_t alignment, size_t size) {
   return may_allocate(size) ? __real_aligned_alloc(alignment, size) : NULL;
 }
+#endif
 void *__wrap_malloc(size_t size) { return may_allocate(size) ? __real_malloc(size) : NULL; }
 /* NOLINTEND(bugprone-reserved-identifier) */
 

@@ -34,7 +34,7 @@ EnhFftPlan *enh_fft_plan_create(size_t points, EnhFftDirection direction) {
   fftwf_plan plan = fftwf_plan_dft_1d((int)points, arrays, arrays + points, direction,
                                       FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
   enh_unlock(&planner);
-  free(arrays);
+  enh_free(arrays);
   return (EnhFftPlan *)plan;
 }
 

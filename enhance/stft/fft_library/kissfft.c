@@ -15,7 +15,7 @@ EnhFftPlan *enh_fft_plan_create(size_t points, EnhFftDirection direction) {
   return memory ? (EnhFftPlan *)kiss_fft_alloc((int)points, backward, memory, &bytes) : nullptr;
 }
 
-void enh_fft_plan_destroy(EnhFftPlan *plan) { free(plan); }
+void enh_fft_plan_destroy(EnhFftPlan *plan) { enh_free(plan); }
 
 void enh_fft_plan_run(EnhFftPlan *plan, float *from, float *to) {
   kiss_fft((kiss_fft_cfg)plan, (const kiss_fft_cpx *)from, (kiss_fft_cpx *)to);

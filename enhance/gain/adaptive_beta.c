@@ -69,9 +69,9 @@ const int32_t *enh_adapt_beta(const EnhRulePlan *plan, const EnhFrame *frame,
   for (int bark = 0; bark < BARKS; bark++) {
     const float masking =
         within(1 + 10 / (float)M_LN10 / MASKING_RANGE_DB * logf(threshold[bark] / highest), 0, 1);
-    const float beta = within(PER_DB * snr_db + (PER_MASKING + PER_BOTH * snr_db) * masking, 0, 1);
-    const int32_t offset = (int32_t)(beta * ENH_ADAPTIVE_BETA_STEPS + 0.5f) *
-                           (int32_t)enh_curve_points(ENH_CURVE_LEAST_BITS);
+    const float beta = PER_DB * snr_db + (PER_MASKING + PER_BOTH * snr_db) * masking;
+    const int32_t offset =
+        enh_adaptive_beta_step(beta) * (int32_t)enh_curve_points(ENH_CURVE_LEAST_BITS);
     for (size_t k = work->edge[bark]; k < work->edge[bark + 1]; k++)
       rows[k] = first_rows[k] + offset;
   }

@@ -103,7 +103,7 @@ static EnhStatus tabulate(EnhCurve *curve, const Key *key, EnhError *error) {
     for (size_t step = 0; step < betas && starts_new_curve(key, k); step++) {
       EnhExponents exponents = exponents_of(key, k);
       if (key->exponents.adaptive_beta)
-        exponents.beta = (double)step / ENH_ADAPTIVE_BETA_STEPS;
+        exponents.beta = enh_adaptive_beta_at(step);
       const EnhStatus status = enh_check_one_set(&key->exponents, exponents, error);
       if (status != ENH_OK)
         return status;

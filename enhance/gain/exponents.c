@@ -98,7 +98,7 @@ EnhStatus enh_check_exponents(const EnhExponentPlan *plan, EnhError *error) {
     EnhExponents exponents = enh_exponents_at(plan, i * ENH_AUDITORY_TOP_HZ / FREQUENCIES);
     for (int end = 0; end <= plan->adaptive_beta && status == ENH_OK; end++) {
       if (plan->adaptive_beta)
-        exponents.beta = end;
+        exponents.beta = end ? ENH_MOST_ADAPTIVE_BETA : ENH_LEAST_ADAPTIVE_BETA;
       status = enh_check_one_set(plan, exponents, error);
     }
   }

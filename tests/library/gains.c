@@ -162,6 +162,28 @@ static void named_estimators_are_their_gwsa_parameters(void) {
   }
 }
 
+/* One bin stands out from the noise, so it masks fully, and bins far above it not at all. */
+static void adaptive_beta_runs_from_a_thousandth_to_four(void) {
+  EnhParams params = gwsa(0, ENH_UNSET, 0);
+  params.beta_mode = ENH_MODE_ADAPTIVE;
+  Enh *enh = create(&params, ENH_ISA_BEST);
+  const EnhBins *bins = &enh->tracks[0].bins;
+  const struct {
+    float peak_power;
+    size_t bin;
+    double beta;
+  } cases[] = {{4, 200, 0.001}, {4, 20, 0.1}, {1e9f, 20, 4}};
+  for (size_t i = 0; i < COUNT(cases); i++) {
+    for (size_t k = 0; k < enh_bins(enh); k++) {
+      bins->noise[k] = 1;
+      bins->power[k] = k == 20 ? cases[i].peak_power : 1;
+    }
+    const double gain = vector_gains(enh, 0.1, 1)[cases[i].bin];
+    CHECK_NEAR(decibels(gain / enh_gwsa_gain(0, cases[i].beta, 0, 0.1, 1)), 0, 0.02);
+  }
+  enh_destroy(enh);
+}
+
 static void refusals_name_the_broken_condition(void) {
   static const struct {
     double alpha, beta, eta;
@@ -187,6 +209,7 @@ int main(void) {
   RUN(any_valid_exponents_give_the_exact_gain);
   RUN(auditory_values_follow_the_thesis);
   RUN(named_estimators_are_their_gwsa_parameters);
+  RUN(adaptive_beta_runs_from_a_thousandth_to_four);
   RUN(refusals_name_the_broken_condition);
   return check_finish();
 }

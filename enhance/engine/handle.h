@@ -66,6 +66,13 @@ struct Enh {
 /* With no attenuation limit, the rule's gains are all that acts on the signal. */
 static inline bool enh_is_guarded(const Enh *enh) { return enh->least_gain > 0; }
 
+/* The guards that decide for themselves what is noise. A profile means that one noise and nothing
+ * else, so they rest while one is in use or being learned. */
+static inline bool enh_guards_listen(const Enh *enh) {
+  return enh_is_guarded(enh) && enh->plan->params.noise_estimator != ENH_NOISE_PROFILE &&
+         !enh->controls.learn_noise;
+}
+
 /* How many channels share the track that starts at this one. */
 static inline size_t enh_track_width(const Enh *enh, size_t track) {
   size_t end = track + 1;

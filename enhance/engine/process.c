@@ -65,7 +65,7 @@ static EnhSpectrum analyse(Enh *enh, size_t c) {
 }
 
 static EnhFrame gather_frame(Enh *enh, size_t track, size_t channel_count) {
-  const uint64_t muted = enh_is_guarded(enh) ? enh_follow_mutes(enh, track, channel_count) : 0;
+  const uint64_t muted = enh_guards_listen(enh) ? enh_follow_mutes(enh, track, channel_count) : 0;
   const EnhFraming *f = &enh->plan->stft.framing;
   const EnhBins *bins = &enh->tracks[track].bins;
   uint64_t audible = 0;
@@ -126,7 +126,7 @@ static EnhKeptBins decide_gains(Enh *enh, size_t t, const EnhFrame *frame) {
   if (enh->controls.learn_noise && frame->complete)
     enh_learn_profile(&enh->profile, frame);
 
-  const bool guarded = enh_is_guarded(enh);
+  const bool guarded = enh_guards_listen(enh);
   const EnhNote note = guarded && plan->holds_notes
                            ? enh_find_held_note(&plan->held, track->held, frame)
                            : ENH_NO_NOTE;
@@ -163,8 +163,10 @@ static void process_hop(Enh *enh, const char *in, char *out) {
   for (size_t c = 0; c < channels; c++) {
     enh_channel_read(&enh->channels[c], enh->kernels, &enh->config, framing,
                      in ? in + c * sample : nullptr);
-    if (enh_is_guarded(enh))
+    if (enh_guards_listen(enh))
       subtract_offset_and_hum(enh, c);
+    else
+      enh_lose_hum(enh->guards[c].hum);
     enh->spectra[c] = analyse(enh, c);
   }
   enh_link_channels(enh);

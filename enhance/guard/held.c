@@ -14,7 +14,8 @@ constexpr float OPENING_SECONDS = 0.085f;
 /* Nobody holds a note for longer. A stream more often opens with a machine than with a singer. */
 constexpr float LONGEST_SECONDS = 15;
 constexpr float LONGEST_OPENING_SECONDS = 6;
-constexpr float LONGEST_LONE_SECONDS = 5;
+constexpr float LONGEST_LONE_SECONDS = 4;
+constexpr float HIGHEST_PITCH_HZ = 1200;
 enum { TRUST = 2 };
 
 /* The pitch is sought in a window, and as many lags before it as the lowest needs. */
@@ -62,30 +63,32 @@ static bool has_line_at(const EnhFrame *frame, const float *power, float place, 
                                                         power_at(power, place + spacing / 2));
 }
 
-/* One line with no other harmonic beside it is more likely a whine. A formant may make any of a
- * voice's first harmonics the strongest by far. */
-static bool is_lone_line(const EnhFrame *frame, const float *power, size_t bins) {
+/* The frequency of a line with no other harmonic beside it, which is more likely a whine; or zero.
+ * A formant may make any of a voice's first harmonics the strongest by far. */
+static float lone_line_hz(const EnhFrame *frame, const float *power, size_t bins) {
   size_t peak = 1;
   for (size_t k = 2; k + 1 < bins; k++)
     peak = power[k] > power[peak] ? k : peak;
   const float line = power[peak - 1] + power[peak] + power[peak + 1] + ENH_TINY_POWER;
   if (line < LONE_SHARE * frame->kernels->spectrum->total(power, bins))
-    return false;
+    return 0;
   const float place = (float)peak + (power[peak + 1] - power[peak - 1]) / line;
   for (int order = 2; order <= LAST_OVERTONE; order++) {
     const float pitch = place / (float)order;
     if (has_line_at(frame, power, (float)order * place, place) ||
         has_line_at(frame, power, place - pitch, pitch))
-      return false;
+      return 0;
   }
-  return true;
+  return place * (float)enh_bin_hz(frame->framing);
 }
 
 static bool sounds_like_a_note(const EnhHeldState *state, const EnhFrame *frame, size_t bins) {
   /* At the opening, the noise estimate is a smooth picture of the sound. */
   if (state->opening)
-    return !is_lone_line(frame, frame->bins->noise, bins) && periodicity(frame) > OPENING_PERIODIC;
-  return (state->held < LONGEST_LONE_SECONDS || !is_lone_line(frame, frame->bins->power, bins)) &&
+    return lone_line_hz(frame, frame->bins->noise, bins) == 0 &&
+           periodicity(frame) > OPENING_PERIODIC;
+  const float highest_lone_hz = state->held < LONGEST_LONE_SECONDS ? HIGHEST_PITCH_HZ : 0;
+  return lone_line_hz(frame, frame->bins->power, bins) <= highest_lone_hz &&
          periodicity(frame) > PERIODIC;
 }
 

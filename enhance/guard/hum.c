@@ -10,6 +10,13 @@ static const double mains_hz[MAINS_KINDS] = {50, 60};
 constexpr double MOST_DEVIATION = 0.014; /* of the frequency; two such periods fit the history */
 enum { STEPS_PER_SECOND = 52 };          /* at most: a step is a whole number of hops */
 
+/* Shares of the sound's usual power. Speech masks hum that is fainter than the first, and the gain
+ * takes it out of the pauses, so it is not worth the work. Work that has begun ends at the second.
+ */
+constexpr float FAINT_SHARE = 6e-4f;
+constexpr float FAINTEST_SHARE = 2e-4f;
+constexpr float USUAL_SECONDS = 10;
+
 /* Listening. A pause is within this ratio of the floor. */
 constexpr float PAUSE_RATIO = 3;
 constexpr float FLOOR_RISE = 1.05f;
@@ -31,6 +38,9 @@ constexpr float EXPLAINED_SHARE = 0.1f;
 constexpr float LEAST_SHARE = 0.1f; /* of a pause's power; less is only a tone's leakage */
 constexpr float OFF_SERIES_SHARE = 0.05f;
 
+/* Once the lines are this old, every other measurement is enough. */
+constexpr float SETTLED_SECONDS = 3;
+
 /* Giving up. */
 constexpr float HARMFUL_BENEFIT = -0.2f;
 constexpr float LONGEST_GAP_SECONDS = 0.5f;
@@ -41,6 +51,7 @@ struct EnhHumState {
   Mode mode;
   size_t samples, unbroken; /* since the last step, and since the last digital silence */
   float energy, floor;
+  float usual, heard; /* the mean power, and the seconds that it covers */
   float evidence[MAINS_KINDS];
   float rest, next_rest; /* seconds: each failed trial makes the next wait longer */
 
@@ -64,6 +75,8 @@ static size_t most_lines(const EnhHumState *state, const EnhFraming *f) {
 static size_t window_length(const EnhHumState *state, const EnhFraming *f) {
   return (size_t)(2 * (1 + MOST_DEVIATION) * (double)f->rate / state->nominal_hz);
 }
+
+static bool is_faint(const EnhHumState *state) { return state->floor < FAINT_SHARE * state->usual; }
 
 /* Hum differs much less from itself one period ago than from itself at the other kind's period. */
 static void listen(EnhHumState *state, const EnhHop *hop, float seconds, bool in_pause) {
@@ -108,7 +121,7 @@ static EnhHumPowers measure(EnhHumState *state, const EnhHop *hop) {
 
   float re[ENH_HUM_LINES] = {}, im[ENH_HUM_LINES] = {};
   kernels->circle((EnhSpectrum){re, im}, 0, -step, lines->count);
-  kernels->polynomial((EnhSpectrum){re, im}, lines->count, windowed, nullptr, length);
+  kernels->transform((EnhSpectrum){re, im}, lines->count, windowed, length);
   float complex measured[ENH_HUM_LINES];
   const double complex back = cexp(-I * (lines->phase - step * half));
   double complex turned = 1;
@@ -167,7 +180,7 @@ static void judge_trial(EnhHumState *state, SureLines sure, EnhHumPowers powers,
   const bool even_series = sure.divisor == 2;
   const bool outlasted =
       (explained && state->covered >= COVERED_SECONDS) || state->age >= LONGER_THAN_A_VOWEL_SECONDS;
-  const bool matters = sure.power / 2 > LEAST_SHARE * state->floor;
+  const bool matters = sure.power / 2 > LEAST_SHARE * state->floor && !is_faint(state);
   if (steady && matters && (whole_series || (even_series && outlasted)))
     state->mode = SUBTRACTING;
   else if (state->age >= (!matters      ? SHORTEST_TRIAL_SECONDS
@@ -183,7 +196,8 @@ static void track(EnhHumState *state, const EnhHop *hop, float seconds) {
   state->age += seconds;
   state->gap = 0;
   if (fabs(lines->speed / (2 * M_PI * state->nominal_hz) - 1) > MOST_DEVIATION ||
-      lines->benefit < HARMFUL_BENEFIT || (state->mode == SUBTRACTING && sure.count == 0))
+      lines->benefit < HARMFUL_BENEFIT ||
+      (state->mode == SUBTRACTING && sure.power / 2 <= FAINTEST_SHARE * state->usual))
     give_up(state);
   else if (state->mode == ON_TRIAL)
     judge_trial(state, sure, powers, seconds);
@@ -207,16 +221,21 @@ static void take_step(EnhHumState *state, const EnhHop *hop) {
   const bool whole = state->unbroken >= 2 * f->rate / 50;
   state->samples = 0;
   state->energy = 0;
-  if (whole)
+  if (whole) {
     state->floor = enh_follow_floor(state->floor, power, FLOOR_RISE);
+    state->heard += state->heard < USUAL_SECONDS ? (float)seconds : 0;
+    state->usual += (power - state->usual) * (float)seconds / state->heard;
+  }
   if (state->mode != LISTENING || state->strength > 0)
     enh_advance_lines(&state->lines, seconds);
   else if (whole)
-    listen(state, hop, (float)seconds, power < PAUSE_RATIO * state->floor);
+    listen(state, hop, (float)seconds, power < PAUSE_RATIO * state->floor && !is_faint(state));
 
   if (state->mode == LISTENING)
     return;
-  if (whole)
+  const bool may_skip =
+      state->mode == SUBTRACTING && state->age > SETTLED_SECONDS && state->gap == 0;
+  if (whole && !may_skip)
     track(state, hop, (float)seconds);
   else if ((state->gap += (float)seconds) > LONGEST_GAP_SECONDS)
     give_up(state);
@@ -233,8 +252,9 @@ static void subtract(EnhHumState *state, const EnhHop *hop) {
                               (double)(state->samples + sound.first) - (double)f->hop;
   const EnhSpectrum wave = {hop->scratch.frame, hop->scratch.packed};
   hop->kernels->guard->circle(wave, state->lines.phase + step * since_middle, step,
-                              enh_round_up(sound.count, ENH_POLYNOMIAL_BLOCK));
-  hop->kernels->guard->polynomial(wave, sound.count, state->re, state->im, state->terms);
+                              enh_round_up(sound.count, ENH_SERIES_BLOCK));
+  hop->kernels->guard->series(wave.re, wave, sound.count, (EnhSpectrum){state->re, state->im},
+                              state->terms);
   float *removed = enh_channel_removal(hop->channel, f) + sound.first;
   const float fade = (to - from) / (float)sound.count;
   for (int i = 0; i < (int)sound.count; i++)
@@ -251,4 +271,9 @@ void enh_remove_hum(EnhHumState *state, const EnhHop *hop) {
     take_step(state, hop);
   if (state->mode == SUBTRACTING || state->strength > 0)
     subtract(state, hop);
+}
+
+void enh_lose_hum(EnhHumState *state) {
+  state->mode = LISTENING;
+  state->strength = 0;
 }

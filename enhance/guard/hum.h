@@ -10,3 +10,5 @@ typedef struct EnhHumState EnhHumState;
 size_t enh_hum_state_size(void);
 /* The channel's hop_power must be set. */
 void enh_remove_hum(EnhHumState *state, const EnhHop *hop);
+/* For a hop that is not heard, after which the phase is unknown. */
+void enh_lose_hum(EnhHumState *state);

@@ -112,7 +112,7 @@ static bool hears_key(const EnhTonePlan *plan, EnhToneState *state, const EnhFra
                          count, samples);
   enh_copy(re, plan->key_re, ENH_KEY_POINTS);
   enh_copy(im, plan->key_im, ENH_KEY_POINTS);
-  frame->kernels->guard->polynomial((EnhSpectrum){re, im}, ENH_KEY_POINTS, samples, nullptr, count);
+  frame->kernels->guard->transform((EnhSpectrum){re, im}, ENH_KEY_POINTS, samples, count);
   float powers[2] = {}, hz[2] = {};
   for (size_t i = 0; i < ENH_KEY_POINTS; i++) {
     const size_t key = i / KEY_OFFSETS, group = key / KEY_GROUP;

@@ -5,7 +5,7 @@
 
 #include "guard/kept.h"
 
-enum { ENH_TONE_KINDS = 8, ENH_KEY_POINTS = ENH_POLYNOMIAL_BLOCK };
+enum { ENH_TONE_KINDS = 8, ENH_KEY_POINTS = 2 * ENH_BLOCK };
 
 typedef struct {
   size_t bins; /* of the telephone band */

@@ -32,6 +32,10 @@ INLINE vcomplex times(vcomplex a, vcomplex b) {
   return (vcomplex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
 }
 
+INLINE vcomplex times_plus(vcomplex a, vcomplex b, vcomplex c) {
+  return (vcomplex){(c.re + a.re * b.re) - a.im * b.im, (c.im + a.re * b.im) + a.im * b.re};
+}
+
 static void circle(EnhSpectrum to, double first, double step, size_t count) {
   const double step_re = cos(step), step_im = sin(step);
   double re = cos(first), im = sin(first);
@@ -51,8 +55,8 @@ static void circle(EnhSpectrum to, double first, double step, size_t count) {
   }
 }
 
-INLINE void polynomial_with(EnhSpectrum points, size_t count, const float *re, const float *im,
-                            size_t terms) {
+static void series(float *to, EnhSpectrum points, size_t count, EnhSpectrum terms,
+                   size_t term_count) {
   /* Several at a time hide the latency of each step. */
   enum { WAYS = LANES == 16 ? 2 : 4 };
   for (size_t i = 0; i < count; i += WAYS * LANES) {
@@ -60,29 +64,39 @@ INLINE void polynomial_with(EnhSpectrum points, size_t count, const float *re, c
     UNROLL
     for (int way = 0; way < WAYS; way++)
       z[way] = (vcomplex){load(points.re + i + way * LANES), load(points.im + i + way * LANES)};
-    for (size_t n = terms; n-- > 0;) {
+    for (size_t n = term_count; n-- > 0;) {
       UNROLL
-      for (int way = 0; way < WAYS; way++) {
-        const vcomplex s = sum[way];
-        const vf along = s.re * z[way].im;
-        sum[way].re = (s.re * z[way].re + re[n]) - s.im * z[way].im;
-        sum[way].im = (im ? along + im[n] : along) + s.im * z[way].re;
-      }
+      for (int way = 0; way < WAYS; way++)
+        sum[way] = times_plus(sum[way], z[way], (vcomplex){splat(terms.re[n]), splat(terms.im[n])});
     }
     UNROLL
-    for (int way = 0; way < WAYS; way++) {
-      store(points.re + i + way * LANES, sum[way].re);
-      store(points.im + i + way * LANES, sum[way].im);
-    }
+    for (int way = 0; way < WAYS; way++)
+      store(to + i + way * LANES, sum[way].re);
   }
 }
 
-static void polynomial(EnhSpectrum points, size_t count, const float *re, const float *im,
-                       size_t terms) {
-  if (im)
-    polynomial_with(points, count, re, im, terms);
-  else
-    polynomial_with(points, count, re, nullptr, terms);
+/* Horner's rule in z^RUN: within a run a real sample costs two multiplications, not four. */
+static void transform(EnhSpectrum points, size_t count, const float *samples, size_t length) {
+  enum { RUN = 6 };
+  for (size_t i = 0; i < count; i += LANES) {
+    vcomplex powers[RUN + 1] = {[1] = {load(points.re + i), load(points.im + i)}}, sum = {};
+    UNROLL
+    for (int n = 2; n <= RUN; n++)
+      powers[n] = times(powers[n / 2], powers[n - n / 2]);
+    size_t left = length;
+    while (left % RUN)
+      sum = times_plus(sum, powers[1], (vcomplex){.re = splat(samples[--left])});
+    for (; left > 0; left -= RUN) {
+      const float *run = samples + left - RUN;
+      vcomplex part = {run[0] + run[1] * powers[1].re, run[1] * powers[1].im};
+      UNROLL
+      for (int n = 2; n < RUN; n++)
+        part = (vcomplex){part.re + run[n] * powers[n].re, part.im + run[n] * powers[n].im};
+      sum = times_plus(sum, powers[RUN], part);
+    }
+    store(points.re + i, sum.re);
+    store(points.im + i, sum.im);
+  }
 }
 
 INLINE vf change_in_amplitude(EnhSpectrum spectrum, float *average, float share, size_t k) {
@@ -108,6 +122,7 @@ const EnhGuardKernels FOR_ISA(enh_guard_kernels) = {
     .moments = moments,
     .distance = distance,
     .circle = circle,
-    .polynomial = polynomial,
+    .series = series,
+    .transform = transform,
     .compare_changes = compare_changes,
 };

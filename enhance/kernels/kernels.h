@@ -157,7 +157,7 @@ typedef struct {
   float energy[2], product;
 } EnhChanges;
 
-enum { ENH_POLYNOMIAL_BLOCK = 2 * ENH_BLOCK };
+enum { ENH_SERIES_BLOCK = 2 * ENH_BLOCK };
 
 typedef struct {
   /* Of the values less the centre. */
@@ -166,10 +166,10 @@ typedef struct {
   float (*distance)(const float *a, const float *b, size_t count);
   /* Points on the unit circle, at the angles first + i step. */
   void (*circle)(EnhSpectrum to, double first, double step, size_t count);
-  /* Replaces each point z, in whole ENH_POLYNOMIAL_BLOCKs, by the sum of (re[n] + i im[n]) z^n. On
-   * the circle, that is a Fourier transform at any frequencies. im may be nullptr. */
-  void (*polynomial)(EnhSpectrum points, size_t count, const float *re, const float *im,
-                     size_t terms);
+  /* For each point z, in whole ENH_SERIES_BLOCKs: the real part of the sum of terms[n] z^n. */
+  void (*series)(float *to, EnhSpectrum points, size_t count, EnhSpectrum terms, size_t term_count);
+  /* Replaces each point z by the sum of samples[n] z^n: a Fourier transform at any frequencies. */
+  void (*transform)(EnhSpectrum points, size_t count, const float *samples, size_t length);
   /* Sets each amplitude against its average, which then moves by the share. The second channel's
    * averages follow the first's. */
   EnhChanges (*compare_changes)(const EnhSpectrum spectra[2], float *averages, float share,

@@ -72,6 +72,42 @@ static void estimates_match_double_precision(void) {
   }
 }
 
+static void guard_kernels_match_double_precision(void) {
+  enum { POINTS = 2 * ENH_SERIES_BLOCK, LONGEST = 150 };
+  float a[LONGEST + ENH_BLOCK] = {}, b[LONGEST + ENH_BLOCK] = {};
+  add_white_noise(a, COUNT(a), 0, 1);
+  add_white_noise(b, COUNT(b), 0, 2);
+  FOR_EACH_ISA (isa) {
+    const EnhGuardKernels *kernels = enh_select_kernels(isa)->guard;
+    for (size_t length = 1; length <= LONGEST; length += 7) {
+      double distance = 0, sum = 0, squares = 0;
+      for (size_t n = 0; n < length; n++) {
+        distance += pow(a[n] - b[n], 2);
+        sum += a[n] - 0.5;
+        squares += pow(a[n] - 0.5, 2);
+      }
+      CHECK_NEAR(kernels->distance(a, b, length), distance, 1e-3);
+      CHECK_NEAR(kernels->moments(a, 0.5f, length).sum, sum, 1e-3);
+      CHECK_NEAR(kernels->moments(a, 0.5f, length).squares, squares, 1e-3);
+
+      float re[POINTS], im[POINTS], wave[POINTS];
+      kernels->circle((EnhSpectrum){re, im}, 1, 0.1, POINTS);
+      kernels->series(wave, (EnhSpectrum){re, im}, POINTS, (EnhSpectrum){a, b}, length);
+      kernels->transform((EnhSpectrum){re, im}, POINTS, a, length);
+      for (size_t i = 0; i < POINTS; i += 3) {
+        double complex of_a = 0, of_b = 0;
+        for (size_t n = 0; n < length; n++) {
+          const double complex z = cexp(I * (1 + 0.1 * (double)i) * (double)n);
+          of_a += a[n] * z;
+          of_b += b[n] * z;
+        }
+        CHECK_NEAR(cabs(re[i] + I * im[i] - of_a), 0, 5e-3);
+        CHECK_NEAR(wave[i], creal(of_a + I * of_b), 5e-3);
+      }
+    }
+  }
+}
+
 static void integers_round_and_saturate(void) {
   const float in[2 * ENH_BLOCK] = {
       1, -1, 7, -1e30f, 0.4f / 32768, 0.6f / 32768, -0.6f / 32768, [16] = 0.5f};
@@ -119,6 +155,7 @@ static void instruction_sets_agree_on_every_estimator(void) {
 int main(void) {
   RUN(fft_matches_the_definition);
   RUN(estimates_match_double_precision);
+  RUN(guard_kernels_match_double_precision);
   RUN(integers_round_and_saturate);
   RUN(instruction_sets_agree_on_every_estimator);
   return check_finish();

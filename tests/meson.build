@@ -1,7 +1,7 @@
 data_flag = '-DTEST_DATA="@0@"'.format(meson.current_source_dir() / 'data')
 test_support_dep = declare_dependency(
   include_directories: 'support', dependencies: enhance_internal_dep,
-  link_with: static_library('test-support', 'support/check.c', 'support/signals.c',
+  link_with: static_library('test-support', 'support/check.c', 'support/paths.c', 'support/signals.c',
     c_args: data_flag,
     include_directories: enhance_include))
 

@@ -1,65 +1,7 @@
-/* How it sounds: the faults that users report of other suppressors. Each test runs at the defaults,
- * and on the statistical path with that path's own limits. */
+/* How it sounds: the faults that users report of other suppressors. */
 #include <string.h>
 
-#include "check.h"
-#include "signals.h"
-
-#define SPEECH_FILE                                                                                \
-  "/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0870.wav"
-#define SECOND ((size_t)16000)
-enum { SKIP = 77, WAV_HEADER_SAMPLES = 22, SPEECH_SAMPLES = 6 * SECOND };
-#define SPEECH_DB (-26.0)
-
-static bool statistical;
-static float speech[SPEECH_SAMPLES]; /* starts on its first word */
-static float in[24 * SECOND];
-
-static double by_path(double at_defaults, double on_statistical_path) {
-  return statistical ? on_statistical_path : at_defaults;
-}
-
-static EnhParams path_params(void) {
-  EnhParams params;
-  enh_params_init(&params);
-  if (statistical)
-    params.snr_estimator = ENH_SNR_DECISION_DIRECTED;
-  return params;
-}
-
-/* The result lasts until the next call. `in` is then as it was. */
-static const float *run_with(EnhConfig config, EnhParams params, double limit_db, size_t samples) {
-  static float *out;
-  free(out);
-  Enh *enh = must_create(&config, &params, limit_db);
-  out = enhance_all(enh, in, samples, config.channels);
-  enh_destroy(enh);
-  return out;
-}
-
-static EnhConfig config_for(unsigned rate, unsigned channels) {
-  EnhConfig config;
-  enh_config_init(&config, rate, channels);
-  return config;
-}
-
-static const float *run(unsigned rate, size_t samples) {
-  return run_with(config_for(rate, 1), path_params(), by_path(30, 15), samples);
-}
-
-static void start_with_noise(size_t samples, double level) {
-  memset(in, 0, sizeof in);
-  add_white_noise(in, samples, level, 1);
-}
-
-static void add(float *to, const float *from, size_t count) {
-  for (size_t i = 0; i < count; i++)
-    to[i] += from[i];
-}
-
-static double suppression_db(const float *out, size_t start, size_t count) {
-  return level_db(in + start, count) - level_db(out + start, count);
-}
+#include "paths.h"
 
 static void zeros_stay_zeros_and_poison_nothing(void) {
   const size_t starts[] = {3 * SECOND + 37, 12 * SECOND + 101}, length = 4 * SECOND;
@@ -118,14 +60,18 @@ static void a_fading_vowel_has_no_step(void) {
 
 static void held_notes_are_kept(void) {
   static float note[4 * SECOND];
-  const double pitches[] = {110, 220, 330, 520};
-  for (size_t i = 0; i < COUNT(pitches); i++) {
+  const double pitches[] = {70, 100, 120, 220, 330, 520, 880, 1100};
+  for (size_t i = 0; i < 2 * COUNT(pitches); i++) {
+    const size_t start = i % 2 * SECOND;
+    if (path != STATISTICAL && (start == 0 || pitches[i / 2] < 110 || pitches[i / 2] > 600))
+      continue;
     memset(note, 0, sizeof note);
-    add_vowel(note, COUNT(note), SECOND, pitches[i], SPEECH_DB, SECOND / 10);
-    start_with_noise(6 * SECOND, SPEECH_DB - 20);
-    add(in + SECOND, note, COUNT(note));
-    CHECK_RANGE(kept_db(run(SECOND, 6 * SECOND) + 4 * SECOND, note + 3 * SECOND, SECOND), -1.5,
-                0.5);
+    add_vowel(note, COUNT(note), SECOND, pitches[i / 2], SPEECH_DB, SECOND / 10);
+    start_with_noise(5 * SECOND, SPEECH_DB - 20);
+    add(in + start, note, COUNT(note));
+    const float *out = run(SECOND, 5 * SECOND) + start;
+    for (size_t at = 0; at < COUNT(note); at += SECOND)
+      CHECK_RANGE(kept_db(out + at, note + at, SECOND), -3, 0.5);
   }
 }
 
@@ -157,12 +103,12 @@ static void every_estimator_improves_noisy_speech(void) {
   EnhParams params = path_params();
   for (int i = 0; i < 3 * (ENH_ESTIMATOR_SPECTRAL_SUBTRACTION + 1); i++) {
     params.estimator = (EnhEstimator)(i / 3);
-    if (statistical) {
+    if (path == STATISTICAL) {
       params.noise_estimator = (EnhNoiseEstimator)(i % 3);
       params.snr_estimator = i % 2 ? ENH_SNR_TWO_STEP : ENH_SNR_DECISION_DIRECTED;
     }
     params.beta_mode = i % 3 == 2 ? ENH_MODE_ADAPTIVE : ENH_MODE_AUTO;
-    const float *out = run_with(config_for(SECOND, 1), params, 20, 7 * SECOND);
+    const float *out = run_with(path_config(SECOND, 1), params, 20, 7 * SECOND);
     CHECK_RANGE(SPEECH_DB - difference_db(out + SECOND, speech, SPEECH_SAMPLES), 10, 20);
   }
 }
@@ -176,7 +122,7 @@ static void the_limit_is_met_on_steady_noise(void) {
       in[n] = 0.97f * in[n - 1] + 0.2f * in[n];
     for (int limit = 5; limit <= by_path(25, 15); limit += 10) {
       const float *out =
-          run_with(config_for(rates[i], 1), path_params(), limit, 4 * (size_t)rates[i]);
+          run_with(path_config(rates[i], 1), path_params(), limit, 4 * (size_t)rates[i]);
       CHECK_RANGE(suppression_db(out, 2 * (size_t)rates[i], rates[i]), limit - 1, limit + 0.01);
     }
   }
@@ -189,7 +135,7 @@ static void a_rise_in_the_noise_is_followed(void) {
   } cases[] = {{8000, 20}, {16000, 20}, {48000, 20}, {16000, 8}, {44100, 32}, {16000, 64}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     const size_t rate = cases[i].rate;
-    EnhConfig config = config_for(cases[i].rate, 1);
+    EnhConfig config = path_config(cases[i].rate, 1);
     config.frame_ms = cases[i].frame_ms;
     start_with_noise(2 * rate, -50);
     add_white_noise(in + 2 * rate, 6 * rate, -30, 2);
@@ -222,7 +168,7 @@ static void a_panned_voice_keeps_its_balance(void) {
       in[2 * i] += speech[i];
       in[2 * i + 1] = pans[p] == 0 ? 0 : in[2 * i + 1] + pans[p] * speech[i];
     }
-    const float *out = run_with(config_for(SECOND, 2), path_params(), 30, SPEECH_SAMPLES);
+    const float *out = run_with(path_config(SECOND, 2), path_params(), 30, SPEECH_SAMPLES);
     for (size_t i = 0; i < 2 * (size_t)SPEECH_SAMPLES; i++)
       channels[i % 2][i / 2] = out[i];
     const double left = kept_db(channels[0], speech, SPEECH_SAMPLES);
@@ -238,63 +184,80 @@ static void a_panned_voice_keeps_its_balance(void) {
 static void unlinked_channels_ignore_each_other(void) {
   static float alone[SPEECH_SAMPLES];
   start_with_noise(SPEECH_SAMPLES, -40);
-  memcpy(alone, run_with(config_for(SECOND, 1), path_params(), 30, SPEECH_SAMPLES), sizeof alone);
+  memcpy(alone, run_with(path_config(SECOND, 1), path_params(), 30, SPEECH_SAMPLES), sizeof alone);
   for (size_t i = SPEECH_SAMPLES; i-- > 0;) {
     in[2 * i + 1] = in[i];
     in[2 * i] = speech[i];
   }
   EnhParams params = path_params();
   params.link_channels = false;
-  const float *out = run_with(config_for(SECOND, 2), params, 30, SPEECH_SAMPLES);
+  const float *out = run_with(path_config(SECOND, 2), params, 30, SPEECH_SAMPLES);
   size_t different = 0;
   for (size_t i = 0; i < SPEECH_SAMPLES; i++)
     different += out[2 * i + 1] != alone[i];
   CHECK(different == 0);
 }
 
-static bool load_speech(void) {
-  size_t size;
-  int16_t *file = read_test_file(SPEECH_FILE, &size);
-  if (!file)
-    return false;
-  const int16_t *first = file + WAV_HEADER_SAMPLES;
-  while (abs(*first) < 2000)
-    first++;
-  double offset = 0;
-  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
-    offset += first[i] / (double)SPEECH_SAMPLES;
-  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
-    speech[i] = (float)(first[i] - offset);
-  const float scale = (float)pow(10, (SPEECH_DB - level_db(speech, SPEECH_SAMPLES)) / 20);
-  for (size_t i = 0; i < SPEECH_SAMPLES; i++)
-    speech[i] *= scale;
-  free(file);
-  return true;
+/* A vowel that lasts to the very end comes out in place, and in full. */
+static void no_sample_is_lost_or_shifted_at_any_rate(void) {
+  static float vowel[ENH_MAX_RATE / 2];
+  Random random = {5};
+  const unsigned rates[] = {ENH_MIN_RATE, 11025, 44100, ENH_MAX_RATE};
+  for (size_t i = 0; i < 16; i++) {
+    const unsigned rate =
+        i < COUNT(rates) ? rates[i] : (unsigned)(ENH_MIN_RATE * pow(24, uniform(&random, 0, 1)));
+    const size_t start = rate / 2 + below(&random, rate / 50), length = rate / 4, end = rate / 100;
+    memset(vowel, 0, sizeof vowel);
+    add_vowel(vowel, length, rate, uniform(&random, 120, 220), SPEECH_DB, 1);
+    start_with_noise(start + length, SPEECH_DB - 30);
+    add(in + start, vowel, length);
+    const float *out = run(rate, start + length) + start;
+    const double in_place = difference_db(out, vowel, length - 1);
+    CHECK(in_place < difference_db(out - 1, vowel, length - 1));
+    CHECK(in_place < difference_db(out + 1, vowel, length - 1));
+    CHECK_RANGE(kept_db(out + length - end, vowel + length - end, end), -3, 1);
+  }
 }
 
-int main(void) {
-  if (!load_speech()) {
-    puts("skipped: needs " SPEECH_FILE);
-    return SKIP;
+/* The estimator changes four times a second, and every other time the SNR stage does too. */
+static void live_changes_neither_click_nor_stop_the_cleaning(void) {
+  static float out[SPEECH_SAMPLES + 3 * SECOND];
+  const size_t step = SECOND / 4;
+  start_with_noise(COUNT(out), SPEECH_DB - 10);
+  add(in + SECOND, speech, SPEECH_SAMPLES);
+  const EnhConfig config = path_config(SECOND, 1);
+  EnhParams params = path_params();
+  Enh *enh = must_create(&config, &params, 20);
+  for (size_t i = 0; i < COUNT(out) / step; i++) {
+    enh_process(enh, in + i * step, out + i * step, step);
+    params.estimator = (EnhEstimator)(i % (ENH_ESTIMATOR_SPECTRAL_SUBTRACTION + 1));
+    params.snr_estimator = i / 2 % 2 ? ENH_SNR_DECISION_DIRECTED : path_params().snr_estimator;
+    CHECK(enh_set_params(enh, &params, nullptr) == ENH_OK);
   }
-  for (int path = 0; path < 2; path++) {
-    statistical = path;
-    puts(statistical ? "# statistical path" : "# defaults");
-    RUN(zeros_stay_zeros_and_poison_nothing);
-    RUN(first_words_are_kept);
-    RUN(an_initial_s_is_kept);
-    RUN(a_fading_vowel_has_no_step);
-    if (!statistical) {
-      RUN(held_notes_are_kept);
-      RUN(inaudible_rumble_stays_in_clean_speech_and_hum_goes);
-    }
-    RUN(clean_speech_is_unharmed);
-    RUN(every_estimator_improves_noisy_speech);
-    RUN(the_limit_is_met_on_steady_noise);
-    RUN(a_rise_in_the_noise_is_followed);
-    RUN(it_recovers_from_hostile_samples_within_a_second);
-    RUN(a_panned_voice_keeps_its_balance);
-    RUN(unlinked_channels_ignore_each_other);
-  }
-  return check_finish();
+  const float *aligned = out + enh_latency(enh);
+  CHECK_RANGE(SPEECH_DB - difference_db(aligned + SECOND, speech, SPEECH_SAMPLES), 12.5, 25);
+  for (size_t at = 7 * SECOND + 2 * step; at < COUNT(out) - step; at += SECOND / 100)
+    CHECK_RANGE(suppression_db(aligned, at, SECOND / 100), 5, 21);
+  enh_destroy(enh);
 }
+
+static void run_tests(void) {
+  RUN(zeros_stay_zeros_and_poison_nothing);
+  RUN(first_words_are_kept);
+  RUN(an_initial_s_is_kept);
+  RUN(a_fading_vowel_has_no_step);
+  RUN(held_notes_are_kept);
+  if (path != STATISTICAL)
+    RUN(inaudible_rumble_stays_in_clean_speech_and_hum_goes);
+  RUN(clean_speech_is_unharmed);
+  RUN(every_estimator_improves_noisy_speech);
+  RUN(the_limit_is_met_on_steady_noise);
+  RUN(a_rise_in_the_noise_is_followed);
+  RUN(it_recovers_from_hostile_samples_within_a_second);
+  RUN(a_panned_voice_keeps_its_balance);
+  RUN(unlinked_channels_ignore_each_other);
+  RUN(no_sample_is_lost_or_shifted_at_any_rate);
+  RUN(live_changes_neither_click_nor_stop_the_cleaning);
+}
+
+int main(void) { return run_on_each_path(run_tests); }

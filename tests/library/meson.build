@@ -1,4 +1,4 @@
-names = ['behaviour', 'files', 'gains', 'kernels', 'memory', 'multidim', 'streams']
+names = ['behaviour', 'files', 'gains', 'guards', 'instruction_sets', 'kernels', 'memory', 'multidim', 'streams']
 foreach name : ['network', 'settings']
   if fs.exists(name + '.c')
     names += name

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from systems import BUILD, Audio
 
 sys.path.insert(0, str(BUILD / "enhance/hosts/python"))
+import speechenhance
 from speechenhance import Value, research
 from speechenhance.research import fit_speech_prior, gwsa_gain
 
-__all__ = ["Framing", "Settings", "enhance", "fit_speech_prior", "gwsa_gain"]
+__all__ = ["Framing", "Settings", "enhance", "enhance_with", "fit_speech_prior", "gwsa_gain"]
 
 Settings = dict[str, Value]
+
+
+def enhance_with(audio: Audio, rate: int, settings: Settings) -> Audio:
+    return speechenhance.enhance(audio, int(rate), preset=None, **settings)
 
 
 @dataclass(frozen=True)

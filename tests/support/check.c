@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/kernels.h"
+
 int check_failures;
 static int passed, failed;
 
@@ -25,6 +27,11 @@ void check_run(void (*test)(void), const char *name) {
 int check_finish(void) {
   printf("%d passed, %d failed\n", passed, failed);
   return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+EnhIsa next_isa(EnhIsa isa) {
+  const bool is_widest = enh_select_kernels(isa) == enh_select_kernels(ENH_ISA_BEST);
+  return is_widest ? ENH_ISA_BEST : isa + 1;
 }
 
 void *read_test_file(const char *name, size_t *size) {

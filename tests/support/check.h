@@ -24,8 +24,13 @@ void check_run(void (*test)(void), const char *name);
 /* The exit status. */
 int check_finish(void);
 
-/* The instruction sets to try; those that the CPU lacks fall back to narrower ones. */
-#define FOR_EACH_ISA(isa) for (EnhIsa isa = ENH_ISA_BASELINE; (isa) <= ENH_ISA_AVX512; (isa)++)
+/* The exit status that Meson shows as a skip. */
+enum { CHECK_SKIPPED = 77 };
+
+/* Each instruction set that this CPU has. The test instruction_sets reports any that it lacks. */
+#define FOR_EACH_ISA(isa)                                                                          \
+  for (EnhIsa isa = ENH_ISA_BASELINE; (isa) != ENH_ISA_BEST; (isa) = next_isa(isa))
+EnhIsa next_isa(EnhIsa isa);
 
 /* A file in tests/data, or at an absolute path; NULL if it is missing. Release with free(). */
 void *read_test_file(const char *name, size_t *size);

@@ -37,6 +37,12 @@ void add_band_noise(float *to, size_t count, unsigned rate, double low_hz, doubl
   }
 }
 
+void add_tone(float *to, size_t count, unsigned rate, double hz, double level_db) {
+  const double amplitude = pow(10, level_db / 20) * M_SQRT2;
+  for (size_t i = 0; i < count; i++)
+    to[i] += (float)(amplitude * sin(2 * M_PI * hz * (double)i / rate + hz));
+}
+
 void add_vowel(float *to, size_t count, unsigned rate, double pitch_hz, double level_db,
                size_t fade) {
   static const double formants[] = {700, 1200, 2600, 3400};

@@ -15,6 +15,7 @@ size_t below(Random *random, size_t limit);
 void add_white_noise(float *to, size_t count, double level_db, uint64_t seed);
 void add_band_noise(float *to, size_t count, unsigned rate, double low_hz, double high_hz,
                     double level_db);
+void add_tone(float *to, size_t count, unsigned rate, double hz, double level_db);
 /* An "ah" with a little vibrato, whose last `fade` samples fade out. */
 void add_vowel(float *to, size_t count, unsigned rate, double pitch_hz, double level_db,
                size_t fade);

@@ -74,7 +74,7 @@ static void *clean_chunk(void *worker) {
     for (size_t at = 0; at < block->length; at += c->hop) {
       feed(w, block->wet + at * c->channels, c->hop);
       if (c->plan.is_gated)
-        hear_hop(&block->heard, w->enh, c->plan.settings, (float)c->hop / (float)c->block_length);
+        hear_hop(&block->heard, w->enh, (float)c->hop / (float)c->block_length);
     }
   }
   feed(w, w->scratch, c->seam_length);

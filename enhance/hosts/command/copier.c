@@ -117,12 +117,16 @@ static bool complete_times(const Muxer *m, Copy *copy, const AVStream *from, AVP
                   : packet->pts != AV_NOPTS_VALUE  ? packet->pts - delay * packet->duration
                                                    : 0;
   copy->next_dts = packet->dts + packet->duration;
-  if (packet->pts != AV_NOPTS_VALUE || container_is(m->container, "avi"))
+  if (container_is(m->container, "avi"))
     return true;
-  packet->pts = delay > 0 ? copy->next_dts : packet->dts;
-  return delay == 0 || from->codecpar->codec_id != AV_CODEC_ID_H264 ||
-         job_fail(m->job, "its pictures have no timestamps, which .%s needs; try .avi",
-                  m->extension);
+  /* FFmpeg's guess holds for MPEG's B-frames, but these codecs order their pictures freely. */
+  if (delay > 0 && demuxer_is(m->input, "avi") &&
+      is_listed(avcodec_get_name(from->codecpar->codec_id), "h264,hevc"))
+    return job_fail(m->job, "its pictures have no timestamps, which .%s needs; try .avi",
+                    m->extension);
+  if (packet->pts == AV_NOPTS_VALUE || (delay == 0 && demuxer_is(m->input, "avi")))
+    packet->pts = delay > 0 ? copy->next_dts : packet->dts;
+  return true;
 }
 
 /* An edit list may hide pictures anywhere. We can hide those at the start, and drop those at the

@@ -183,6 +183,9 @@ Decoder *decoder_open(Demuxer *demuxer, int stream) {
   d->frame = need(av_frame_alloc());
   d->converted = need(av_frame_alloc());
   d->codec->pkt_timebase = d->stream->time_base;
+  /* ALAC's last packet knows its own length, and FFmpeg 9 would trim it again. */
+  if (demuxer_is(demuxer, "caf") && d->stream->codecpar->codec_id == AV_CODEC_ID_ALAC)
+    d->codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
   AVDictionary *options = nullptr;
   av_dict_set(&options, "drc_scale", "0", 0); /* AC-3's compression is for playback alone */
   int result = avcodec_parameters_to_context(d->codec, d->stream->codecpar);

@@ -61,6 +61,7 @@ static Demuxer *open_source(Job *job, const Source *source, bool reads_packets) 
   if (wav_scan(source, &wav)) {
     av_dict_set_int(&options, "ignore_length", wav.is_unfinished, 0);
     av_dict_set_int(&options, "max_size", BUFFER_SIZE / 2, 0);
+    av_dict_set_int(&options, "max_probe_packets", 1, 0); /* in search of DTS disguised as PCM */
   }
   /* The extension helps to tell raw formats apart. The rest of the name is not FFmpeg's to read. */
   const char *extension = strrchr(av_basename(job->input), '.');

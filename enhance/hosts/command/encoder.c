@@ -185,9 +185,9 @@ static bool choose_codec(Encoder *e, const Survey *survey, const Container *cont
                     container->codecs);
   }
   const bool was_there =
-      demuxer_is(d->demuxer, container->demuxer) && container_has(container, HOLDS_TRACKS) &&
-      !container_is(container, "webm") && is_listed(own, "pcm,flac,opus,vorbis,mp3,mp2") &&
-      muxer_takes(muxer, d->codec->codec_id);
+      is_listed(extension_of(d->job->input), container->extensions) &&
+      container_has(container, HOLDS_TRACKS) && !container_is(container, "webm") &&
+      is_listed(own, "pcm,flac,opus,vorbis,mp3,mp2") && muxer_takes(muxer, d->codec->codec_id);
   /* AVI has no way to make room for an encoder's delay, so it must fit in the opening silence. */
   if ((was_there || is_listed(own, container->codecs)) && try_named(e, own, survey, muxer) &&
       !(container_has(container, FIXED_FRAMES) &&
@@ -231,7 +231,7 @@ Encoder *encoder_open(Decoder *decoder, const Survey *survey, const Container *c
   Encoder *e = NEW(Encoder, 1);
   *e = (Encoder){.decoder = decoder, .frame = need(av_frame_alloc()), .last_dts = INT64_MIN};
   AVChannelLayout layout = {.order = AV_CHANNEL_ORDER_UNSPEC, .nb_channels = decoder->channels};
-  if (choose_codec(e, survey, container, muxer) &&
+  if (choose_codec(e, survey, container, muxer) && e->codec &&
       swr_alloc_set_opts2(&e->converter, &layout, e->codec->sample_fmt, e->codec->sample_rate,
                           &layout, AV_SAMPLE_FMT_FLT, decoder->rate, 0, nullptr) >= 0 &&
       job_check(decoder->job, swr_init(e->converter), "cannot convert the audio")) {
@@ -254,13 +254,18 @@ void encoder_close(Encoder *e) {
   free(e);
 }
 
+/* FFmpeg's WMA decoder drops a frame more than its encoder adds. */
+static int unheard_start(const Encoder *e) {
+  return e->codec->codec_id == AV_CODEC_ID_WMAV2 ? e->codec->frame_size : 0;
+}
+
 int encoder_visible_delay(const Encoder *e, const Container *container) {
   const enum AVCodecID codec = e->codec->codec_id;
   /* Before FFmpeg 6, Matroska states a delay only for Opus. */
   const bool is_hidden = container_has(container, HIDES_DELAY) ||
                          (container_is(container, "matroska,webm") &&
                           (codec == AV_CODEC_ID_OPUS || LIBAVFORMAT_VERSION_MAJOR >= 60));
-  return is_hidden ? 0 : e->codec->initial_padding;
+  return is_hidden ? 0 : e->codec->initial_padding + unheard_start(e);
 }
 
 static AVFrame *new_frame(const Encoder *e, int count) {
@@ -276,9 +281,6 @@ static void add_frame(Encoder *e, int count) {
   job_check(e->decoder->job,
             av_audio_fifo_write(e->waiting, (void **)e->frame->extended_data, count),
             "cannot encode the audio");
-  const int cut = (int)FFMIN(e->skip, av_audio_fifo_size(e->waiting));
-  av_audio_fifo_drain(e->waiting, cut);
-  e->skip -= cut;
 }
 
 static void add_silence(Encoder *e, int count) {
@@ -287,14 +289,20 @@ static void add_silence(Encoder *e, int count) {
   add_frame(e, count);
 }
 
-int64_t encoder_start(Encoder *e, const Container *container, double time) {
+int64_t encoder_start(Encoder *e, const Container *container, double time, int spare) {
   const int64_t delay = encoder_visible_delay(e, container);
   e->first_time = llround(time * e->codec->sample_rate);
   const bool is_free = container_has(container, HIDES_START) ||
                        (container_has(container, TIMED) && e->first_time >= delay);
-  e->next_time = is_free ? e->first_time : delay;
+  const int padding = e->codec->initial_padding;
+  const bool plays_padding = delay == padding || container_is(container, "mpegts,vob");
+  e->next_time =
+      !is_free
+          ? delay
+          : e->first_time + (plays_padding && spare >= padding && !unheard_start(e) ? padding : 0);
   e->skip = FFMAX(e->next_time - e->first_time, 0);
-  e->lead = FFMAX(e->first_time - e->next_time, 0);
+  e->lead = FFMAX(e->first_time - e->next_time, 0) + unheard_start(e);
+  e->next_time -= unheard_start(e);
   return e->skip;
 }
 
@@ -305,6 +313,9 @@ void encoder_write(Encoder *e, const float *samples, size_t count) {
                   count ? &(const uint8_t *){(const uint8_t *)samples} : nullptr, (int)count);
   if (job_check(e->decoder->job, made, "cannot convert the audio"))
     add_frame(e, made);
+  const int cut = (int)FFMIN(e->skip, av_audio_fifo_size(e->waiting));
+  av_audio_fifo_drain(e->waiting, cut);
+  e->skip -= cut;
   /* Some encoders never give up the samples that they hold back. */
   if (count == 0 && !(e->codec->codec->capabilities & AV_CODEC_CAP_DELAY))
     add_silence(e, e->codec->initial_padding);

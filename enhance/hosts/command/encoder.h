@@ -26,8 +26,9 @@ void encoder_close(Encoder *encoder);
 /* The samples by which the encoder delays the sound, unless the container can hide them. */
 int encoder_visible_delay(const Encoder *encoder, const Container *container);
 /* Puts the first sample at a time in seconds, with silence before it or its start cut off if the
- * container leaves no other way. Returns the number of samples that were cut. */
-int64_t encoder_start(Encoder *encoder, const Container *container, double time);
+ * container leaves no other way. The first `spare` samples hold nothing, so the encoder's delay may
+ * replace them. Returns the number of samples that were cut. */
+int64_t encoder_start(Encoder *encoder, const Container *container, double time, int spare);
 /* No samples means the end. */
 void encoder_write(Encoder *encoder, const float *samples, size_t count);
 /* Returns 0, AVERROR(EAGAIN) if it needs more samples, or AVERROR_EOF at the end or on failure. */

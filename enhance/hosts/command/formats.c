@@ -77,5 +77,5 @@ bool container_is(const Container *container, const char *muxers) {
 }
 
 bool muxer_takes(const AVOutputFormat *muxer, enum AVCodecID codec) {
-  return avformat_query_codec(muxer, codec, FF_COMPLIANCE_NORMAL) > 0;
+  return avformat_query_codec(muxer, codec, FF_COMPLIANCE_UNOFFICIAL) > 0;
 }

@@ -9,12 +9,11 @@ constexpr float LEAST_SPEECH = 0.8f;
 constexpr float STEADY_SHARE = 0.5f;
 constexpr float BACKGROUND_MARGIN = 4;
 
-void hear_hop(Heard *heard, const Enh *enh, const EnhSettings *settings, float share) {
+void hear_hop(Heard *heard, const Enh *enh, float share) {
   EnhLevels levels;
   enh_get_levels(enh, &levels);
-  /* The probability is a mean over unlinked channels, and one talker is enough. */
-  const double threshold = 0.5 / (settings->params.link_channels ? 1 : settings->config.channels);
-  heard->speech += levels.speech_probability > threshold && levels.input_power > 0 ? share : 0;
+
+  heard->speech += levels.speech_probability > 0.5 && levels.input_power > 0 ? share : 0;
   heard->power += share * (float)levels.input_power;
   heard->noise += share * (float)levels.noise_power;
 }

@@ -23,7 +23,7 @@ typedef struct {
 } Gate;
 
 /* Adds the handle's last hop, which is `share` of the block. */
-void hear_hop(Heard *heard, const Enh *enh, const EnhSettings *settings, float share);
+void hear_hop(Heard *heard, const Enh *enh, float share);
 void gate_add(Gate *gate, Heard heard);
 /* Judged by the blocks before `horizon`. */
 bool gate_hears_speech(const Gate *gate, int64_t block, int64_t horizon);

@@ -9,29 +9,37 @@
 
 #define WRITING "error writing the output"
 
-/* Sony's cameras put PCM in MP4, which FFmpeg 5 writes only as QuickTime. Editors read that. */
-static bool needs_quicktime(const Muxer *m) {
-  for (int i = 0; i < m->input->stream_count; i++) {
-    const enum AVCodecID codec = m->input->format->streams[i]->codecpar->codec_id;
-    if (av_strstart(avcodec_get_name(codec), "pcm_", nullptr) && !m->job->options->codec &&
+/* Some files hold more than their name allows, and keep that name. Browsers put H.264 in WebM,
+ * which takes Matroska. Sony's cameras put PCM in MP4, which FFmpeg 5 writes only as QuickTime. */
+static const Container *widen(const Container *container, const Demuxer *input) {
+  for (int i = 0; i < input->stream_count; i++) {
+    const AVStream *stream = input->format->streams[i];
+    const enum AVCodecID codec = stream->codecpar->codec_id;
+    const char *name = avcodec_get_name(codec);
+    if (container_is(container, "webm") && is_video(stream) && !is_listed(name, container->video))
+      return container_named("mkv");
+    if (container_is(container, "mp4") && av_strstart(name, "pcm_", nullptr) &&
+        !input->job->options->codec &&
         !muxer_takes(av_guess_format("mp4", nullptr, nullptr), codec))
-      return m->is_same_kind && container_is(m->container, "mp4") &&
-             av_strcasecmp(extension_of(m->job->input), m->extension) == 0;
+      return container_named("mov");
   }
-  return false;
+  return container;
 }
 
 bool muxer_open(Muxer *m, Demuxer *input, const Container *container, const char *extension,
                 Output *output) {
   *m = (Muxer){input->job, input, container, extension, output, .offset = 0};
   m->is_same_kind = demuxer_is(input, container->demuxer);
+  m->is_same_name = av_strcasecmp(extension_of(m->job->input), extension) == 0;
+  if (m->is_same_kind && m->is_same_name)
+    m->container = widen(container, input);
   /* A preview has other times than those that the tags may hold. */
   m->carries_tags = m->is_same_kind && m->job->options->preview.to == 0 &&
                     (container_is(container, "wav,mp3") ||
                      (demuxer_is(input, "mov") && mp4_user_data_size(input->source) > 0));
   m->last_dts = NEW(int64_t, input->stream_count + 1);
   m->origins = NEW(const AVStream *, input->stream_count + 1);
-  const char *name = needs_quicktime(m) ? "mov" : container->muxer;
+  const char *name = m->container->muxer;
   if (!job_check(m->job, avformat_alloc_output_context2(&m->format, nullptr, name, output->url),
                  "this FFmpeg cannot write such a file"))
     return false;

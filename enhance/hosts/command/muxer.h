@@ -16,6 +16,7 @@ typedef struct {
   AVFormatContext *format;
   int64_t offset;    /* microseconds from the input's timestamps to the output's */
   bool is_same_kind; /* of container as the input */
+  bool is_same_name; /* extension as the input */
   bool carries_tags; /* byte for byte, not through FFmpeg */
   WavWriter wav;
   int64_t *last_dts;

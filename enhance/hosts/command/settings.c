@@ -47,12 +47,11 @@ static void unescape(char *text, bool is_glib) {
   const bool is_quoted = !is_glib && *text == '"';
   char *out = text;
   for (const char *in = text + is_quoted; *in && !(is_quoted && *in == '"'); in++) {
-    if (*in != '\\' || !in[1] || !(is_glib || is_quoted)) {
-      *out++ = *in;
-    } else if (is_glib) {
-      in++;
+    const bool is_escaped = *in == '\\' && in[1] && (is_glib || is_quoted);
+    in += is_escaped;
+    if (is_escaped && is_glib) {
       *out++ = *in == 's' ? ' ' : *in == 't' ? '\t' : *in == 'n' ? '\n' : *in;
-    } else if (strspn(++in, "01234567") >= 3) {
+    } else if (is_escaped && strspn(in, "01234567") >= 3) {
       *out++ = (char)((in[0] - '0') * 64 + (in[1] - '0') * 8 + in[2] - '0');
       in += 2;
     } else {
@@ -64,9 +63,9 @@ static void unescape(char *text, bool is_glib) {
 
 bool settings_read_saved(Settings *s, Job *job, FILE *file, const char *name) {
   FREED char *heading = text_of("[%s]", name);
-  FREED char *line = nullptr;
+  char *line = nullptr;
   bool is_found = false, is_inside = false;
-  for (size_t size; getline(&line, &size, file) > 0 && !job->error;) {
+  for (size_t size = 0; getline(&line, &size, file) > 0 && !job->error;) {
     line[strcspn(line, "\r\n")] = '\0';
     char *value = strchr(line, '=');
     if (*line == '[') {
@@ -81,6 +80,7 @@ bool settings_read_saved(Settings *s, Job *job, FILE *file, const char *name) {
         set(s, job, line, value);
     }
   }
+  free(line);
   return is_found;
 }
 

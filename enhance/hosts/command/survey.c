@@ -18,7 +18,6 @@ typedef struct {
   size_t block_length, length;
   int64_t position;
 
-  EnhSettings detection;
   Enh *detector, *learner;
   Gate gate;
   int speech_blocks, speech_in_noise;
@@ -63,7 +62,7 @@ static bool detect_speech(Scan *s) {
   Heard heard = {};
   for (size_t at = 0; at < s->length; at += hop) {
     enh_process(s->detector, s->samples + at * channels, s->scratch, FFMIN(hop, s->length - at));
-    hear_hop(&heard, s->detector, &s->detection, (float)hop / (float)s->block_length);
+    hear_hop(&heard, s->detector, (float)hop / (float)s->block_length);
   }
   gate_add(&s->gate, heard);
   return gate_hears_speech(&s->gate, s->gate.count - 1, s->gate.count);
@@ -100,7 +99,8 @@ static bool read_block(Scan *s) {
 
 static bool create_handles(Scan *s, bool learns) {
   const Decoder *d = s->decoder;
-  enh_settings_init(&s->detection, d->rate, d->channels); /* the small model, which is quick */
+  EnhSettings detection;
+  enh_settings_init(&detection, d->rate, d->channels); /* the small model, which is quick */
   EnhSettings learning = d->job->options->settings;
   learning.config.rate = d->rate;
   learning.config.channels = d->channels;
@@ -109,7 +109,7 @@ static bool create_handles(Scan *s, bool learns) {
   learning.params.profile_size = 0;
   learning.controls.learn_noise = true;
   EnhError error;
-  return (enh_create_from(&s->detection, &s->detector, &error) == ENH_OK &&
+  return (enh_create_from(&detection, &s->detector, &error) == ENH_OK &&
           (!learns || enh_create_from(&learning, &s->learner, &error) == ENH_OK)) ||
          job_fail(d->job, "%s", error.message);
 }

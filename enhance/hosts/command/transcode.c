@@ -44,7 +44,7 @@ static bool find_tracks(Run *r) {
       continue;
     const size_t number = r->track_count + 1;
     Track track = {from, .part = part,
-                   .is_chosen = !chosen || (number <= 64 && chosen >> (number - 1) & 1)};
+                   .is_chosen = !chosen || (r->track_count < 64 && chosen >> r->track_count & 1)};
     snprintf(track.name, sizeof track.name, "audio track %zu", number);
     if (!avcodec_find_decoder(from->codecpar->codec_id) || from->codecpar->sample_rate == 0) {
       job_note(r->job, "%s (%s) cannot be decoded, and was left out", track.name,
@@ -91,8 +91,7 @@ static bool is_copied(const Run *r, const Track *t) {
   const Container *container = r->muxer.container;
   const enum AVCodecID codec = t->from->codecpar->codec_id;
   return is_untouched(r, t) && container_has(container, HOLDS_TRACKS) &&
-         (is_listed(avcodec_get_name(codec), container->codecs) ||
-          av_strcasecmp(extension_of(r->job->input), r->muxer.extension) == 0) &&
+         (is_listed(avcodec_get_name(codec), container->codecs) || r->muxer.is_same_name) &&
          (muxer_takes(r->muxer.format->oformat, codec) || container_is(container, "mpegts,mxf"));
 }
 
@@ -167,8 +166,9 @@ static bool measure_loudness(Run *r) {
   if (!job_goes_on(r->job) || !start_audio(r, false))
     return false;
   for (Track *t = r->tracks; t < r->end; t++) {
-    if (t->encoder)
-      t->encoder->decoder = t->decoder;
+    if (!t->encoder)
+      continue;
+    t->encoder->decoder = t->decoder;
     if (t->loudness)
       loudness_plan(t->loudness, r->job,
                     is_lossless(t->encoder->codec->codec_id) ? LOSSLESS_CEILING : LOSSY_CEILING);
@@ -231,7 +231,7 @@ static double start_of(const Run *r, const Track *t) {
 static int64_t offset_for_copies(const Run *r) {
   const Container *container = r->muxer.container;
   const AVPacket *first = r->copier.packet;
-  const bool goes_by_pts = container_is(container, "matroska,webm,ogg");
+  const bool goes_by_pts = container_is(container, "matroska,webm,ogg,mxf");
   int64_t offset = INT64_MIN;
   if (r->has_copy && is_video(r->input->format->streams[first->stream_index]))
     offset = -microseconds_of(goes_by_pts ? first->pts : first->dts,
@@ -280,7 +280,9 @@ static bool place_streams(Run *r) {
          (!container_has(container, TIMED) || llabs(start + m->offset) < SECOND / 10))) {
       if (!is_alone && start + usual > SECOND / 1000 && r->audio != r->input)
         job_note(r->job, "in the input, this audio starts at %.3f s", seconds_of(start + usual));
-      m->offset = usual = -start;
+      /* An ASF player starts at the first sample that it decodes, wherever that lies. */
+      m->offset = usual =
+          (container_is(container, "asf") ? av_rescale(delay, SECOND, rate) : 0) - start;
     } else if (container_has(container, TIMED) && !container_has(container, HIDES_START) &&
                !is_alone) {
       /* The input's own encoder left a delay in the same place, so ours may replace that. */
@@ -299,8 +301,8 @@ static bool place_streams(Run *r) {
   for (Track *t = r->tracks; t < r->end; t++) {
     if (!t->encoder)
       continue;
-    const int64_t cut =
-        encoder_start(t->encoder, container, start_of(r, t) + seconds_of(m->offset));
+    const int64_t cut = encoder_start(t->encoder, container, start_of(r, t) + seconds_of(m->offset),
+                                      is_preview ? 0 : t->survey.quiet_opening);
     const double ms = 1000.0 * (double)cut / t->encoder->codec->sample_rate;
     if (cut > t->survey.quiet_opening + t->encoder->codec->initial_padding && ms > 1)
       return job_fail(r->job,
@@ -326,7 +328,7 @@ static bool write_packets(Run *r) {
   while (job_goes_on(r->job)) {
     Track *first = nullptr;
     for (Track *t = r->tracks; t < r->end; t++)
-      if (t->has_packet && (!first || due(t) < due(first)))
+      if (t->encoder && t->has_packet && (!first || due(t) < due(first)))
         first = t;
     if (r->has_copy && (!first || r->copier.time <= due(first) - r->muxer.offset)) {
       r->has_copy = copier_write(&r->copier) && copier_read(&r->copier);
@@ -360,8 +362,7 @@ static bool conclude(Run *r) {
     return job_fail(r->job, "it has no samples, so it can only become a .wav");
   const AVFormatContext *format = r->input->format;
   const int64_t reached = FFMAX(r->input->reached, r->audio->reached);
-  const double missing =
-      seconds_of(format->duration) - seconds_of(FFMAX(reached, 0) - r->input->origin);
+  const double missing = seconds_of(format->duration) - seconds_of(FFMAX(reached, 0));
   const bool read_all = r->copier.has_video || format->nb_streams == r->track_count;
   Wav wav = {};
   const bool is_wav = wav_scan(&r->source, &wav);
@@ -429,7 +430,7 @@ static bool run(Run *r) {
       !muxer_open(&r->muxer, r->input, container, extension, &r->output) || !find_tracks(r))
     return false;
   copier_open(&r->copier, &r->muxer);
-  bool is_same = av_strcasecmp(extension_of(job->input), extension) == 0 && !o->save_profile;
+  bool is_same = r->muxer.is_same_name && !o->save_profile;
   for (Track *t = r->tracks; t < r->end; t++)
     is_same &= !t->from || is_untouched(r, t);
   if (is_same) {

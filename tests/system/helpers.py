@@ -8,8 +8,6 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SPEECHENHANCE_BUILD", ROOT / "build"))
 COMMAND = BUILD / "enhance/hosts/command/speech-enhance"
-# For the tests that are not about sound: the statistical path, which cleans whatever it is given.
-QUICK = ["--set", "snr-estimator=decision-directed"]
 SPEECH = "/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0870.wav"
 os.environ.setdefault("GST_PLUGIN_PATH", str(BUILD / "gst"))
 

@@ -1,0 +1,171 @@
+"""What editors and cameras put in a video, beyond the matrix."""
+
+import os
+import struct
+import subprocess
+
+import numpy as np
+import pytest
+from helpers import COMMAND, assert_cleaned, clean, decode, ffmpeg, lag, level, probe
+from media import Contents, assert_same_pictures, clean_and_compare
+
+UNCHANGED = ("--set", "max-attenuation=0")
+
+
+def rewrite_boxes(data, name, change):
+    out = b""
+    while data:
+        size, kind = struct.unpack(">I4s", data[:8])
+        body, data = data[8:size], data[size:]
+        if kind == name:
+            body = change(body)
+        elif kind in (b"moov", b"trak", b"edts", b"mdia", b"minf", b"stbl"):
+            body = rewrite_boxes(body, name, change)
+        out += struct.pack(">I4s", len(body) + 8, kind) + body
+    return out
+
+
+def packets(path, streams):
+    return ffmpeg("-i", path, "-map", f"0:{streams}", "-c", "copy", "-f", "crc", "-")
+
+
+@pytest.fixture(scope="module")
+def busy_video(tmp_path_factory):
+    """Sound from the first sample to the last."""
+    sound = "aevalsrc=0.3*sin(2*PI*(200+150*t)*t):s=48000:d=2.048"
+    path = tmp_path_factory.mktemp("busy") / "busy.mp4"
+    ffmpeg(
+        "-f", "lavfi", "-i", "testsrc=d=2:s=64x64", "-f", "lavfi", "-i", sound, "-pix_fmt", "yuv420p", path
+    )
+    return path
+
+
+@pytest.mark.parametrize("extension", ["wav", "mov", "mkv", "ts", "flv", "avi"])
+def test_both_ends_of_the_sound_are_kept(busy_video, tmp_path, extension):
+    output = tmp_path / f"out.{extension}"
+    clean(*UNCHANGED, "--bitrate", "128k", busy_video, output)
+    before, after = decode(busy_video), decode(output)
+    kept = after[lag(after, before) :][: len(before)]
+    assert len(kept) == len(before)
+    for edge in (slice(300), slice(-300, None)):
+        assert level(kept[edge] - before[edge]) < level(before) - 8
+
+
+@pytest.mark.parametrize("has_wide_edits", [False, True])
+def test_a_video_trimmed_between_key_frames_stays_whole(video, tmp_path, has_wide_edits):
+    def widen(body):
+        edits = (struct.pack(">QqI", *edit) for edit in struct.iter_unpack(">IiI", body[8:]))
+        return b"\1\0\0\0" + body[4:8] + b"".join(edits)
+
+    source, output = tmp_path / "trimmed.mp4", tmp_path / "out.mp4"
+    ffmpeg("-ss", 0.44, "-i", video, "-c", "copy", source)
+    if has_wide_edits:
+        source.write_bytes(rewrite_boxes(source.read_bytes(), b"elst", widen))
+    clean_and_compare(source, output)
+    durations = [float(probe(path)["format"]["duration"]) for path in (source, output)]
+    assert durations[1] == pytest.approx(durations[0], abs=0.002)
+
+    assert b"pictures before" in clean(source, tmp_path / "out.mkv").stderr
+    before, after = Contents(video), Contents(tmp_path / "out.mkv")
+    shift = assert_same_pictures(before, after)
+    assert abs(lag(after.sounds[0], before.sounds[0]) / after.RATE + after.starts[0] - shift) <= 0.001
+
+
+@pytest.mark.parametrize("degrees", [90, 180])
+def test_a_phone_video_stays_upright(video, tmp_path, degrees):
+    source, turned = tmp_path / "in.mp4", bytearray(video.read_bytes())
+    cosine, sine = (round(f(np.radians(degrees))) << 16 for f in (np.cos, np.sin))
+    matrix = turned.rindex(b"tkhd", 0, turned.rindex(b"vmhd")) + 44
+    struct.pack_into(">5i", turned, matrix, cosine, sine, 0, -sine, cosine)
+    source.write_bytes(turned)
+    assert Contents(source).pictures != Contents(video).pictures
+    clean_and_compare(source, tmp_path / "out.mp4")
+    notes = clean(source, tmp_path / "out.ts").stderr
+    assert b"could not keep" in notes and b"the picture's rotation" in notes
+
+
+def test_dolby_vision_and_hdr_data_are_kept(video, tmp_path):
+    def add_boxes(table):
+        if b"avc1" not in table:
+            return table
+        more = struct.pack(">I4s5B19x", 32, b"dvvC", 1, 0, 0x10, 0x25, 0x40)
+        more += struct.pack(">I4s2H", 12, b"clli", 1000, 400)
+        return table[:8] + struct.pack(">I", len(table) - 8 + len(more)) + table[12:] + more
+
+    source, output = tmp_path / "in.mp4", tmp_path / "out.mp4"
+    source.write_bytes(rewrite_boxes(video.read_bytes(), b"stsd", add_boxes))
+    clean(source, output)
+    before, after = (probe(path)["streams"][0]["side_data_list"] for path in (source, output))
+    assert len(before) == 2 and sorted(map(str, after)) == sorted(map(str, before))
+
+
+@pytest.mark.parametrize("is_fast", [False, True])
+def test_fast_start_and_dates_stay_as_they_were(video, tmp_path, is_fast):
+    source, output, date = tmp_path / "in.mp4", tmp_path / "out.mp4", "2020-02-02T10:00:00.000000Z"
+    ffmpeg(
+        "-i",
+        video,
+        "-c",
+        "copy",
+        "-metadata",
+        f"creation_time={date}",
+        *["-movflags", "faststart"] * is_fast,
+        source,
+    )
+    clean(source, output)
+    assert (output.read_bytes().index(b"moov") < output.read_bytes().index(b"mdat")) == is_fast
+    found = probe(output)
+    assert [place["tags"]["creation_time"] for place in (found["format"], *found["streams"])] == [date] * 3
+
+
+def test_recordings_joined_end_to_end_stay_in_step(video, tmp_path):
+    source, output = tmp_path / "in.ts", tmp_path / "out.mkv"
+    source.write_bytes(2 * ffmpeg("-i", video, "-c", "copy", "-f", "mpegts", "-"))
+    assert b"joined end to end" in clean(source, output).stderr
+    before, after = Contents(video), Contents(output)
+    assert [picture for _, picture in after.pictures] == 2 * [picture for _, picture in before.pictures]
+    packets_of_part = probe(output, "-select_streams", "a", "-show_packets")["packets"]
+    assert float(packets_of_part[-1]["pts_time"]) == pytest.approx(after.pictures[-1][0], abs=0.1)
+
+
+def test_only_the_chosen_track_is_cleaned(video, tmp_path):
+    source, output = tmp_path / "in.mp4", tmp_path / "out.mp4"
+    ffmpeg("-i", video, "-map", 0, "-map", "0:a", "-c", "copy", source)
+    clean("--track", 2, source, output)
+    assert packets(output, "a:0") == packets(source, "a:0")
+    assert lag(decode(output, 0), decode(source, 0)) == 0
+    assert_cleaned(decode(output, 1), decode(source, 1))
+    clean("--track", 2, source, tmp_path / "second.wav")
+    assert_cleaned(decode(tmp_path / "second.wav"), decode(source, 1))
+    assert b"it has 2" in clean("--track", 3, source, tmp_path / "none.mp4", check=False).stderr
+
+
+@pytest.mark.parametrize("extension", ["mp4", "mkv"])
+def test_a_preview_has_the_pictures_that_go_with_its_sound(video, tmp_path, extension):
+    source, output = tmp_path / "in.mp4", tmp_path / f"out.{extension}"
+    ffmpeg("-i", video, "-g", 20, "-c:a", "copy", source)
+    clean("--preview", "2-3", source, output)
+    before, after = Contents(source), Contents(output)
+    times = {picture: time for time, picture in before.pictures}
+    first, last = (times[after.pictures[end][1]] for end in (0, -1))
+    assert first == pytest.approx(2 if extension == "mp4" else 1.6) and 2.95 < last < 3.2
+    sound_from = -lag(after.sounds[0], before.sounds[0]) / after.RATE
+    assert abs((after.starts[0] - sound_from) - (after.pictures[0][0] - first)) <= 0.001
+
+
+@pytest.mark.parametrize("subtitles", ["webvtt", "srt"])
+def test_pictures_do_not_pile_up_after_the_last_subtitle(noisy, tmp_path, subtitles):
+    def peak_megabytes(seconds):
+        source = tmp_path / f"{seconds}.mkv"
+        inputs = ["-f", "lavfi", "-i", "color=s=640x480", "-stream_loop", -1, "-i", noisy, "-i", text]
+        codecs = ["-c:v", "rawvideo", "-c:a", "flac", "-c:s", subtitles, "-max_interleave_delta", 100000]
+        ffmpeg(*inputs, *codecs, "-t", seconds, source)
+        process = subprocess.Popen([COMMAND, "-qf", source, tmp_path / "out.mkv"])
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0 and (tmp_path / "out.mkv").stat().st_size > 0.99 * source.stat().st_size
+        source.unlink()
+        return usage.ru_maxrss / 1000
+
+    text = tmp_path / "text.srt"
+    text.write_text("1\n00:00:00,100 --> 00:00:00,200\nHello\n")
+    assert peak_megabytes(12) < peak_megabytes(1) + 30

@@ -1,6 +1,6 @@
 #!/bin/bash
 # The stages of CI. Name any of the check_ functions below; docs/building.md describes them.
-set -euo pipefail
+set -Eeuo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=examples/packages.sh
 source examples/packages.sh
@@ -38,9 +38,17 @@ check_shipping() {
   python -B -m pytest -q -m shipping
 }
 
+# From here on a command that fails does not end the stage, but the stage fails.
+keep_going() {
+  set +e
+  trap 'failed=1' ERR
+  trap 'exit "${failed:-$?}"' EXIT
+}
+
 check_lint() {
   need_packages clang-22 clang-format-22 clang-tidy-22 jq shellcheck "${TEST_PACKAGES[@]}"
   need_python_tools --upgrade ruff mypy 'numpy>=2'
+  keep_going
   sources '*.c' '*.h' | xargs clang-format-22 --dry-run --Werror
   sources '*.sh' tests/run .ci/run | xargs shellcheck -x
   ruff check -q
@@ -77,6 +85,7 @@ check_abi_baseline() { abi_build >tests/data/abi.xml; }
 check_asan() {
   need_test_tools
   asan_build
+  keep_going
   meson test -C build-asan --print-errorlogs --suite library
   ASAN_OPTIONS=$WITH_GLIB meson test -C build-asan --print-errorlogs --suite element
   SPEECHENHANCE_BUILD=$PWD/build-asan python -B -m pytest -q tests/system/test_command*.py
@@ -96,6 +105,7 @@ check_leaks() {
 check_fuzz() {
   local source name
   asan_build
+  keep_going
   for source in tests/fuzz/*.c; do
     name=$(basename "$source" .c)
     mkdir -p "build-asan/corpus/$name"

@@ -39,6 +39,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
   LADSPA_Data ports[MOST_PORTS] = {}, *const controls = ports + 2 * channels;
   const size_t control_count = plugin->PortCount - 2 * channels - 1;
+  require(control_count > 0 && plugin->PortCount <= MOST_PORTS);
   const LADSPA_Data *latency = controls + control_count;
   for (unsigned port = 2 * channels; port < plugin->PortCount; port++)
     plugin->connect_port(handle, port, &ports[port]);

@@ -8,7 +8,7 @@ BUILD_PACKAGES=(gcc libc6-dev binutils ninja-build pkg-config python3-venv libff
   libgstreamer1.0-dev libgstreamer-plugins-base1.0-dev
   libavformat-dev libavcodec-dev libavutil-dev libswresample-dev libebur128-dev)
 RUN_PACKAGES=(gstreamer1.0-tools gstreamer1.0-plugins-base gstreamer1.0-plugins-good)
-TEST_PACKAGES=(gstreamer1.0-plugins-bad gstreamer1.0-libav pocketsphinx-testdata ffmpeg sox git g++ cmake
+TEST_PACKAGES=(gstreamer1.0-plugins-bad gstreamer1.0-libav pocketsphinx-testdata ffmpeg sox git g++
   libkissfft-dev libspeexdsp-dev python3-dev python3-gi gir1.2-gstreamer-1.0 pipewire wireplumber)
 # From PyPI, at their latest releases. Debian's Meson does not know C23.
 MESON='meson>=1.9'

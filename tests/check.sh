@@ -33,6 +33,7 @@ check_tests() { tests/run -Dwerror=true; }
 # The last commit, installed in each way that the manual gives.
 check_shipping() {
   need_test_tools
+  need_python_tools 'cmake>=4.4'
   configure build
   ninja -C build --quiet gst/libgstspeechenhance.so
   python -B -m pytest -q -m shipping

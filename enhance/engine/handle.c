@@ -103,7 +103,7 @@ void enh_destroy(Enh *enh) {
   enh_plan_destroy(atomic_load(&enh->pending));
   enh_plan_destroy(atomic_load(&enh->retired));
   enh_shared_release(enh->model);
-  free(enh);
+  enh_free(enh);
 }
 
 void enh_reset(Enh *enh, EnhReset what) {

@@ -34,7 +34,7 @@ static EnhStatus plan_stages(EnhPlan *plan, const EnhModel *model, size_t channe
 
 EnhStatus enh_plan_create(const EnhConfig *config, const EnhModel *model, size_t lookahead_steps,
                           const EnhParams *params, EnhPlan **out, EnhError *error) {
-  EnhPlan *plan = calloc(1, sizeof *plan);
+  EnhPlan *plan = enh_allocate(sizeof *plan);
   if (!plan)
     return enh_out_of_memory(error);
   const EnhSnrEstimator active = enh_active_snr_estimator(config, params);
@@ -63,9 +63,9 @@ void enh_plan_destroy(EnhPlan *plan) {
     enh_stft_release(&plan->stft);
     enh_release_learned(&plan->network);
     enh_release_rule(&plan->rule);
-    free(plan->rule_states);
-    free(plan->profile.power);
-    free(plan);
+    enh_free(plan->rule_states);
+    enh_free(plan->profile.power);
+    enh_free(plan);
     plan = next;
   }
 }

@@ -19,10 +19,10 @@ typedef struct {
 
 static void destroy(void *table) {
   EnhCurve *curve = table;
-  free(curve->fits);
-  free(curve->table);
-  free(curve->start);
-  free(curve);
+  enh_free(curve->fits);
+  enh_free(curve->table);
+  enh_free(curve->start);
+  enh_free(curve);
 }
 
 static EnhExponents exponents_of(const Key *key, size_t bin) {
@@ -125,7 +125,7 @@ static EnhStatus fill(EnhCurve *curve, const Key *key, EnhError *error) {
       return enh_out_of_memory(error);
     if (fit_all(curve, key))
       return ENH_OK;
-    free(curve->fits);
+    enh_free(curve->fits);
     curve->fits = nullptr;
   }
   return tabulate(curve, key, error);
@@ -133,7 +133,7 @@ static EnhStatus fill(EnhCurve *curve, const Key *key, EnhError *error) {
 
 static EnhStatus build(const void *key, size_t key_size, void **table, EnhError *error) {
   (void)key_size;
-  EnhCurve *curve = calloc(1, sizeof *curve);
+  EnhCurve *curve = enh_allocate(sizeof *curve);
   if (!curve)
     return enh_out_of_memory(error);
   const EnhStatus status = fill(curve, key, error);

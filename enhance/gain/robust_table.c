@@ -65,6 +65,6 @@ static EnhStatus build(const void *key_bytes, size_t key_size, void **out, EnhEr
 
 const uint32_t *enh_robust_table_acquire(const EnhRobustKey *key, EnhStatus *status,
                                          EnhError *error) {
-  static const EnhTableKind kind = {build, free};
+  static const EnhTableKind kind = {build, enh_free};
   return enh_shared_acquire(&kind, key, sizeof *key, status, error);
 }

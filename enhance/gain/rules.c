@@ -66,5 +66,5 @@ EnhStatus enh_plan_rule(EnhRulePlan *plan, const EnhParams *params, const EnhFra
 
 void enh_release_rule(EnhRulePlan *plan) {
   enh_shared_release(plan->table);
-  free(plan->work);
+  enh_free(plan->work);
 }

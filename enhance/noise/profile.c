@@ -41,7 +41,7 @@ EnhStatus enh_plan_profile(EnhProfilePlan *plan, const EnhParams *params, const 
   plan->power = enh_allocate(f->padded * sizeof(float));
   float *stored = enh_allocate(bins * sizeof(float));
   if (!plan->power || !stored) {
-    free(stored);
+    enh_free(stored);
     return enh_out_of_memory(error);
   }
   /* At one density per hertz, the power of a bin grows with the rate. */
@@ -51,7 +51,7 @@ EnhStatus enh_plan_profile(EnhProfilePlan *plan, const EnhParams *params, const 
                             ENH_MAX_PROFILE_POWER);
   enh_resample_bins(plan->power, f->bins, enh_bin_hz(f), stored, bins,
                     rate / 2 / (double)(bins - 1));
-  free(stored);
+  enh_free(stored);
   return ENH_OK;
 }
 

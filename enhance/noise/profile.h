@@ -10,7 +10,7 @@ EnhStatus enh_profile_check(const uint8_t *file, size_t size, EnhError *error);
 
 /* The profile that a set of parameters brings. */
 typedef struct {
-  float *power; /* on the framing's bins, or nullptr if there is none; release with free() */
+  float *power; /* on the framing's bins, or nullptr if there is none; release with enh_free() */
   uint32_t checksum;
 } EnhProfilePlan;
 

@@ -27,8 +27,8 @@ static void destroy(void *table) {
     enh_fft_plan_destroy(fft->forward);
   if (fft->backward)
     enh_fft_plan_destroy(fft->backward);
-  free(fft->twiddle.re);
-  free(fft);
+  enh_free(fft->twiddle.re);
+  enh_free(fft);
 }
 
 static void fill_turns(const EnhFft *fft) {
@@ -45,7 +45,7 @@ static void fill_turns(const EnhFft *fft) {
 
 static EnhStatus build(const void *key, size_t, void **table, EnhError *error) {
   const size_t size = *(const size_t *)key, twiddles = enh_padded(size / 4 + 1);
-  EnhFft *fft = calloc(1, sizeof *fft);
+  EnhFft *fft = enh_allocate(sizeof *fft);
   if (!fft)
     return enh_out_of_memory(error);
   fft->half = size / 2;

@@ -96,7 +96,7 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
 }
 
 const float *enh_windows_acquire(const EnhFraming *framing, EnhStatus *status, EnhError *error) {
-  static const EnhTableKind kind = {build, free};
+  static const EnhTableKind kind = {build, enh_free};
   return enh_shared_acquire(&kind, framing, sizeof *framing, status, error);
 }
 

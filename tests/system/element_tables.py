@@ -41,6 +41,21 @@ def property_row(element, spec):
     return f"`{spec.name}`", f"{values} {unit or ''}".strip(), text_of(default), changes, meaning
 
 
+def interface():
+    """A line for each property, with all that a program can depend on."""
+    Gst.init([])
+    element = Gst.ElementFactory.make("speechenhance")
+    for spec in element.list_properties():
+        if spec.owner_type == element.__gtype__:
+            default = element.get_property(spec.name)
+            values = [getattr(spec, limit) for limit in ("minimum", "maximum") if hasattr(spec, limit)]
+            if isinstance(default, GObject.GEnum):
+                values = [
+                    f"{text_of(value)}={int(value)}" for value in type(default).__enum_values__.values()
+                ]
+            yield " ".join(map(str, (spec.name, spec.value_type.name, text_of(default), *values)))
+
+
 def tables():
     """By the heading that each stands under."""
     Gst.init([])

@@ -1,16 +1,12 @@
 """The element's and the library's pages say what the product does, and their snippets run."""
 
-import os
 import shutil
 
 import element_tables
 import manual
 import numpy as np
 import pytest
-from helpers import BUILD, ROOT, assert_cleaned, decode, lag, run
-
-STRICT = ("-Wall", "-Wextra", "-Wpedantic", "-Werror")
-LANGUAGES = {"C11": ("cc", "-std=c11", "-xc"), "C++": ("c++", "-std=c++11", "-xc++")}
+from helpers import ROOT, assert_cleaned, decode, lag, run
 
 
 def test_the_tables_match_the_built_element():
@@ -34,23 +30,22 @@ def test_the_elements_commands_run(command, noisy, tmp_path):
         assert_cleaned(output, decode(noisy))
 
 
-def build_and_run(source, language, folder):
-    library = BUILD / "enhance"
-    flags = (f"-I{ROOT}/enhance", f"-L{library}", "-lspeechenhance", "-lm")
-    run(*LANGUAGES[language], *STRICT, "-", *flags, "-o", folder / "program", input=source.encode())
-    return run(folder / "program", env=os.environ | {"LD_LIBRARY_PATH": str(library)}).stdout.decode()
-
-
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", manual.LANGUAGES)
 def test_the_librarys_programs_print_what_the_page_says(language, tmp_path):
     programs, outputs = (manual.blocks("library.md", kind) for kind in ("c", "text"))
     for program, output in zip(programs, outputs, strict=True):
-        assert build_and_run(program, language, tmp_path).startswith(output.removesuffix("...\n"))
+        assert manual.build_and_run(program, language, tmp_path).startswith(output.removesuffix("...\n"))
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", manual.LANGUAGES)
 def test_a_program_written_for_version_1_still_runs(language, tmp_path):
-    printed = build_and_run((ROOT / "tests/data/version-1-program.c").read_text(), language, tmp_path)
+    printed = manual.build_and_run((ROOT / "tests/data/version-1-program.c").read_text(), language, tmp_path)
     latency, *lowered_db = map(float, printed.split())
     assert latency == 960
     assert lowered_db[0] > 20 and np.allclose(lowered_db[1:], [12, 0], atol=1)
+
+
+def test_every_property_of_version_1_is_unchanged():
+    """Programs may pass an enum's number, and name its type."""
+    before = (ROOT / "tests/data/version-1-properties.txt").read_text().splitlines()
+    assert len(before) > 30 and not set(before) - set(element_tables.interface())

@@ -127,15 +127,17 @@ GST_START_TEST(runs_shorter_than_a_frame_keep_their_discont) {
 }
 GST_END_TEST
 
-GST_START_TEST(a_gap_buffer_carries_out_the_tail_and_stays_a_gap) {
-  GstHarness *h = start(UNITY);
+GST_START_TEST(a_gap_buffer_carries_out_the_tail_and_stays_a_gap_if_silent) {
+  /* A short gap has the sound around it smeared into it, and so is a gap no more. */
+  const gsize size = __i__ ? 30 : 2000;
+  GstHarness *h = start(__i__ ? "" : UNITY);
   push(h, voice, 0, 1000);
-  GstBuffer *gap = slice(voice, 1000, 2000); /* its bytes must be ignored */
+  GstBuffer *gap = slice(voice, 1000, size); /* its bytes must be ignored */
   GST_BUFFER_FLAG_SET(gap, GST_BUFFER_FLAG_GAP);
   gst_harness_push(h, gap);
-  push(h, voice, 3000, 1000);
+  push(h, voice, 1000 + size, 3000 - size);
   gst_harness_push_event(h, gst_event_new_eos());
-  static const float zeros[2000];
+  static const float zeros[3000];
   gsize in_gaps = 0;
   for (GstBuffer *buffer; (buffer = gst_harness_try_pull(h)); gst_buffer_unref(buffer)) {
     const gboolean is_gap = GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP);
@@ -143,7 +145,7 @@ GST_START_TEST(a_gap_buffer_carries_out_the_tail_and_stays_a_gap) {
                            is_gap);
     in_gaps += is_gap ? gst_buffer_get_size(buffer) / sizeof(float) : 0;
   }
-  fail_unless_equals_uint64(in_gaps, 2000);
+  fail_unless_equals_uint64(in_gaps, __i__ ? 0 : size);
   fail_unless_equals_string(departures(h), "4000 eos");
   finish(h);
 }
@@ -201,7 +203,9 @@ GST_START_TEST(stamps_follow_upstream_and_leave_the_audio_alone) {
   for (gsize i = 0; i < G_N_ELEMENTS(stamps); i++) {
     GstBuffer *buffer = slice(voice, 100 * i, 100);
     GST_BUFFER_PTS(buffer) = stamps[i];
-    GST_BUFFER_FLAG_SET(buffer, i == 2 ? GST_BUFFER_FLAG_RESYNC : 0);
+    GST_BUFFER_FLAG_SET(buffer, i == 2   ? GST_BUFFER_FLAG_RESYNC
+                                : i == 3 ? GST_BUFFER_FLAG_MARKER
+                                         : 0);
     gst_harness_push(h, buffer);
   }
   gst_harness_push_event(h, gst_event_new_eos());
@@ -212,6 +216,8 @@ GST_START_TEST(stamps_follow_upstream_and_leave_the_audio_alone) {
                               i == 0 ? expected[0] : expected[i] + into * SAMPLE_TIME);
     fail_unless_equals_int(GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_RESYNC),
                            i == 2 && into == 0);
+    fail_unless_equals_int(GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_MARKER),
+                           i == 3 && into == 0);
     starts += into == 0;
   }
   fail_unless_equals_uint64(starts, G_N_ELEMENTS(stamps));
@@ -264,6 +270,42 @@ GST_START_TEST(the_reported_latency_is_the_longest_wait) {
     }
     fail_unless_equals_uint64(longest * SAMPLE_TIME, expected[__i__]);
   }
+  finish(h);
+}
+GST_END_TEST
+
+static GstPadProbeReturn answer_latency(GstPad *, GstPadProbeInfo *probe, gpointer) {
+  gst_query_set_latency(probe->data, TRUE, 5 * GST_MSECOND, 100 * GST_MSECOND);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+GST_START_TEST(the_latency_adds_to_both_of_upstreams_bounds) {
+  GstHarness *h = start("");
+  gst_pad_add_probe(h->srcpad, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, answer_latency, nullptr, nullptr);
+  g_autoptr(GstQuery) query = gst_query_new_latency();
+  fail_unless(gst_pad_peer_query(h->sinkpad, query));
+  GstClockTime least, most;
+  gst_query_parse_latency(query, nullptr, &least, &most);
+  fail_unless(least == 25 * GST_MSECOND && most == 120 * GST_MSECOND);
+  finish(h);
+}
+GST_END_TEST
+
+static GstPadProbeReturn offer_pool(GstPad *, GstPadProbeInfo *probe, gpointer pool) {
+  if (GST_QUERY_TYPE(probe->data) != GST_QUERY_ALLOCATION)
+    return GST_PAD_PROBE_OK;
+  gst_query_add_allocation_pool(probe->data, pool, 16, 2, 2);
+  return GST_PAD_PROBE_HANDLED;
+}
+
+GST_START_TEST(a_pool_of_one_size_is_left_alone) {
+  GstHarness *h = start(UNITY);
+  g_autoptr(GstBufferPool) pool = gst_buffer_pool_new();
+  gst_pad_add_probe(h->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, offer_pool, pool, nullptr);
+  gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(h->element));
+  push(h, voice, 0, 1000);
+  fail_if(gst_buffer_pool_is_active(pool));
+  assert_is_input(collect_to_eos(h), voice, 1000);
   finish(h);
 }
 GST_END_TEST
@@ -379,7 +421,7 @@ static Suite *contract_suite(void) {
   tcase_add_test(tests, a_discont_drains);
   tcase_add_test(tests, a_gap_event_drains);
   tcase_add_test(tests, runs_shorter_than_a_frame_keep_their_discont);
-  tcase_add_test(tests, a_gap_buffer_carries_out_the_tail_and_stays_a_gap);
+  tcase_add_loop_test(tests, a_gap_buffer_carries_out_the_tail_and_stays_a_gap_if_silent, 0, 2);
   tcase_add_test(tests, other_events_wait_for_their_sample);
   tcase_add_test(tests, held_tags_survive_a_flush);
   tcase_add_test(tests, a_drain_query_returns_the_buffers_and_ends_no_run);
@@ -387,6 +429,8 @@ static Suite *contract_suite(void) {
   tcase_add_test(tests, audio_is_clipped_to_the_segment_and_any_format_of_segment_will_do);
   tcase_add_test(tests, reverse_playback_passes_untouched);
   tcase_add_loop_test(tests, the_reported_latency_is_the_longest_wait, 0, 4);
+  tcase_add_test(tests, the_latency_adds_to_both_of_upstreams_bounds);
+  tcase_add_test(tests, a_pool_of_one_size_is_left_alone);
   tcase_add_test(tests, a_change_of_latency_is_announced);
   tcase_add_test(tests, metas_stay_on_their_sample_unless_stale);
   tcase_add_test(tests, every_format_comes_back_as_it_went_in);

@@ -166,6 +166,21 @@ GST_START_TEST(the_statistical_stage_runs_where_the_model_cannot_and_says_so) {
 }
 GST_END_TEST
 
+static void count_call(guint *calls) { ++*calls; }
+
+GST_START_TEST(a_change_of_stage_is_notified) {
+  GstHarness *h = start("");
+  guint calls = 0;
+  g_signal_connect_swapped(h->element, "notify::active-snr-estimator", G_CALLBACK(count_call),
+                           &calls);
+  set(h, "estimator", "lsa");
+  fail_unless_equals_int(calls, 0);
+  set(h, "noise-estimator", "vad");
+  fail_unless_equals_int(calls, 1);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(every_estimator_runs_on_the_network) {
   GstHarness *h = start("");
   for (const EnhChoice *choice = enh_setting_find("estimator")->choices; choice->name; choice++) {
@@ -195,6 +210,8 @@ GST_END_TEST
 
 static GBytes *run_controlled(gsize buffer_samples) {
   GstHarness *h = start("");
+  /* Controllers follow the stream time, which this does not move. */
+  gst_pad_set_offset(h->srcpad, 5 * GST_SECOND);
   g_autoptr(GstControlSource) source = gst_interpolation_control_source_new();
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), 0, 6);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), GST_SECOND, 18);
@@ -253,6 +270,12 @@ GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
   g_object_set(h->element, "profile-location", path, nullptr);
   fail_unless(noise_level_out(h) < -51);
   fail_if(pop_message(h, GST_MESSAGE_WARNING));
+  /* The file is read again when it is named again, and only then. */
+  fail_unless(g_file_set_contents(path, "damaged", -1, nullptr));
+  set(h, "estimator", "lsa");
+  fail_if(has_posted(h, GST_MESSAGE_WARNING));
+  g_object_set(h->element, "profile-location", path, nullptr);
+  fail_unless(has_posted(h, GST_MESSAGE_WARNING) && noise_level_out(h) < -51);
   finish(h);
   fail_unless(g_unlink(path) == 0 && g_rmdir(folder) == 0);
 }
@@ -291,6 +314,7 @@ static Suite *controls_suite(void) {
   tcase_add_test(tests, bad_settings_are_an_error_at_start);
   tcase_add_test(tests, bad_settings_while_playing_warn_once_and_change_nothing);
   tcase_add_test(tests, the_statistical_stage_runs_where_the_model_cannot_and_says_so);
+  tcase_add_test(tests, a_change_of_stage_is_notified);
   tcase_add_test(tests, every_estimator_runs_on_the_network);
   tcase_add_loop_test(tests, the_framing_and_the_model_wait_for_the_next_start, 0, 2);
   tcase_add_test(tests, a_controller_acts_at_its_time_whatever_the_buffers);

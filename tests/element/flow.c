@@ -194,6 +194,15 @@ GST_START_TEST(a_failed_drain_fails_the_next_buffer_once) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_flush_forgets_a_failed_drain) {
+  GstHarness *h = start_holding_audio(GST_FLOW_ERROR);
+  push_gap(h);
+  flush(h);
+  push(h, voice, 0, 10);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(a_failed_drain_at_the_end_is_an_error) {
   const GstFlowReturn answers[] = {GST_FLOW_ERROR, GST_FLOW_NOT_NEGOTIATED, GST_FLOW_EOS,
                                    GST_FLOW_NOT_LINKED};
@@ -255,6 +264,38 @@ GST_START_TEST(packets_that_come_in_bursts_end_no_run) {
 }
 GST_END_TEST
 
+static GstPadProbeReturn take_half_a_second(GstPad *, GstPadProbeInfo *, gpointer h) {
+  gst_harness_set_time(h, 500 * GST_MSECOND);
+  return GST_PAD_PROBE_REMOVE;
+}
+
+GST_START_TEST(a_packet_that_downstream_held_up_is_not_overdue) {
+  GstHarness *h = start("");
+  gst_pad_add_probe(h->sinkpad, GST_PAD_PROBE_TYPE_BUFFER, take_half_a_second, h, nullptr);
+  push(h, voice, 0, 1000);
+  advance(h, 519);
+  fail_unless(is_watching(h));
+  finish(h);
+}
+GST_END_TEST
+
+GST_START_TEST(one_late_packet_is_forgotten) {
+  GstHarness *h = start(STATISTICAL);
+  const gsize count = 3000;
+  for (gsize i = 0; i < count; i++) {
+    advance(h, MAX(1000, 20 * i));
+    GstBuffer *buffer = slice(voice, 0, FRAME);
+    GST_BUFFER_PTS(buffer) = i * 20 * GST_MSECOND;
+    gst_harness_push(h, buffer);
+  }
+  g_bytes_unref(collect(h));
+  advance(h, 20 * count + 30);
+  fail_if(is_watching(h));
+  pull_packet(h, count - 1);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(a_source_that_is_not_live_may_take_its_time) {
   GstHarness *h = start("");
   gst_harness_set_live(h, FALSE);
@@ -289,6 +330,7 @@ GST_START_TEST(planes_sound_as_interleaved_audio_does) {
 
   h = start("link-channels=false");
   set_layout(h, &info, formats[__i__], (int)channels, GST_AUDIO_LAYOUT_NON_INTERLEAVED);
+  g_autoptr(GstCaps) clock = gst_caps_new_empty_simple("timestamp/x-ntp");
   for (gsize b = 0; b < count; b++) {
     /* Last plane first, with room between them. */
     gsize offsets[16];
@@ -301,6 +343,7 @@ GST_START_TEST(planes_sound_as_interleaved_audio_does) {
     }
     gst_buffer_add_audio_meta(buffer, &info, size, offsets);
     GST_BUFFER_PTS(buffer) = b * size * SAMPLE_TIME;
+    gst_buffer_add_reference_timestamp_meta(buffer, clock, b, GST_CLOCK_TIME_NONE);
     fail_unless_equals_int(gst_harness_push(h, buffer), GST_FLOW_OK);
   }
   gst_harness_push_event(h, gst_event_new_eos());
@@ -310,6 +353,8 @@ GST_START_TEST(planes_sound_as_interleaved_audio_does) {
     GstAudioBuffer planes;
     fail_unless(gst_audio_buffer_map(&planes, &info, buffer, GST_MAP_READ));
     fail_unless_equals_uint64(GST_BUFFER_PTS(buffer), out * SAMPLE_TIME);
+    fail_unless_equals_int(gst_buffer_get_reference_timestamp_meta(buffer, clock) != nullptr,
+                           out % size == 0);
     for (gsize i = 0; i < planes.n_samples; i++, out++)
       for (gsize c = 0; c < channels; c++)
         differences += memcmp((guint8 *)planes.planes[c] + i * width,
@@ -358,10 +403,13 @@ static Suite *flow_suite(void) {
   tcase_add_test(tests, each_discont_leaves_once_on_its_own_sample);
   tcase_add_loop_test(tests, qos_drops_the_late_tail_and_splices_nothing, 0, 2);
   tcase_add_test(tests, a_failed_drain_fails_the_next_buffer_once);
+  tcase_add_test(tests, a_flush_forgets_a_failed_drain);
   tcase_add_loop_test(tests, a_failed_drain_at_the_end_is_an_error, 0, 4);
   tcase_add_test(tests, a_tail_refused_for_its_old_caps_does_not_stop_the_new_ones);
   tcase_add_loop_test(tests, the_tail_of_a_talk_spurt_leaves_when_the_next_packet_is_overdue, 0, 3);
   tcase_add_test(tests, packets_that_come_in_bursts_end_no_run);
+  tcase_add_test(tests, a_packet_that_downstream_held_up_is_not_overdue);
+  tcase_add_test(tests, one_late_packet_is_forgotten);
   tcase_add_test(tests, a_source_that_is_not_live_may_take_its_time);
   tcase_add_loop_test(tests, planes_sound_as_interleaved_audio_does, 0, 5);
 #ifndef GST_DISABLE_GST_DEBUG

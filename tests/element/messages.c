@@ -79,6 +79,25 @@ GST_START_TEST(speech_starts_and_stops_after_the_hangover) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_message_has_its_three_times) {
+  GstHarness *h = start("post-messages=true");
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  segment.start = GST_SECOND;
+  segment.time = 20 * GST_SECOND;
+  segment.base = 300 * GST_SECOND;
+  gst_harness_push_event(h, gst_event_new_segment(&segment));
+  push(h, noise, 2 * RATE, RATE);
+  g_autoptr(GstMessage) message = pop_message(h, GST_MESSAGE_ELEMENT);
+  const GstStructure *fields = gst_message_get_structure(message);
+  fail_unless_equals_float(milliseconds(fields, "timestamp"), 2000);
+  fail_unless_equals_float(milliseconds(fields, "stream-time"), 21000);
+  fail_unless_equals_float(milliseconds(fields, "running-time"), 301000);
+  fail_unless_equals_float(milliseconds(fields, "duration"), 100);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(speech_on_one_of_the_channels_counts) {
   static float stereo[3 * RATE][2];
   const float *in = two_words();
@@ -262,6 +281,7 @@ static Suite *messages_suite(void) {
   Suite *suite = element_suite("messages", &tests);
   tcase_add_loop_test(tests, messages_give_the_levels, 0, G_N_ELEMENTS(methods));
   tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, G_N_ELEMENTS(methods));
+  tcase_add_test(tests, a_message_has_its_three_times);
   tcase_add_loop_test(tests, speech_on_one_of_the_channels_counts, 0, 2);
   tcase_add_test(tests, the_hangover_is_exact_and_a_longer_pause_parts_the_words);
   tcase_add_loop_test(tests, the_start_is_posted_before_its_audio_leaves, 0, 2);

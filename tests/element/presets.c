@@ -145,10 +145,14 @@ GST_START_TEST(any_file_name_comes_back_and_so_does_none) {
 GST_END_TEST
 
 GST_START_TEST(a_saved_preset_comes_back_whole) {
-  GstHarness *h = start("estimator=gwsa eta=0.4 overlap=75 model=large");
+  GstHarness *h = start("estimator=gwsa eta=0.4 overlap=75 model=large learn-noise=true");
   fail_unless(gst_preset_save_preset(GST_PRESET(h->element), "new"));
   fail_unless(
       sound_alike("@preset=plourde @preset=new", "estimator=gwsa eta=0.4 overlap=75 model=large"));
+  /* To learn is an act, and no part of a sound. */
+  set(h, "learn-noise", "false");
+  fail_unless(load(h, "new"));
+  assert_property(h, "learn-noise", "false");
   fail_unless(gst_preset_delete_preset(GST_PRESET(h->element), "new"));
   finish(h);
 }

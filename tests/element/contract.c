@@ -83,8 +83,9 @@ GST_START_TEST(new_caps_drain_and_keep_the_noise_if_rate_and_channels_hold) {
 }
 GST_END_TEST
 
-GST_START_TEST(segment_done_drains) {
+GST_START_TEST(the_end_of_a_segment_or_a_group_drains) {
   check_trigger(gst_event_new_segment_done(GST_FORMAT_TIME, 0), "16007 segment-done", TRUE);
+  check_trigger(gst_event_new_stream_group_done(1), "16007 stream-group-done", TRUE);
 }
 GST_END_TEST
 
@@ -196,10 +197,12 @@ GST_END_TEST
 
 GST_START_TEST(stamps_follow_upstream_and_leave_the_audio_alone) {
   GstHarness *h = start(UNITY);
-  const GstClockTime stamps[] = {GST_CLOCK_TIME_NONE, GST_SECOND, GST_CLOCK_TIME_NONE,
-                                 6 * GST_SECOND, 5 * GST_SECOND};
-  const GstClockTime expected[] = {GST_CLOCK_TIME_NONE, GST_SECOND, GST_SECOND + 100 * SAMPLE_TIME,
-                                   6 * GST_SECOND, 5 * GST_SECOND};
+  const GstClockTime stamps[] = {GST_CLOCK_TIME_NONE, GST_SECOND,
+                                 GST_CLOCK_TIME_NONE, 6 * GST_SECOND,
+                                 5 * GST_SECOND,      5 * GST_SECOND + 102 * SAMPLE_TIME};
+  const GstClockTime expected[] = {
+      GST_CLOCK_TIME_NONE, GST_SECOND,     GST_SECOND + 100 * SAMPLE_TIME,
+      6 * GST_SECOND,      5 * GST_SECOND, 5 * GST_SECOND + 102 * SAMPLE_TIME};
   for (gsize i = 0; i < G_N_ELEMENTS(stamps); i++) {
     GstBuffer *buffer = slice(voice, 100 * i, 100);
     GST_BUFFER_PTS(buffer) = stamps[i];
@@ -225,6 +228,18 @@ GST_START_TEST(stamps_follow_upstream_and_leave_the_audio_alone) {
 }
 GST_END_TEST
 
+GST_START_TEST(time_runs_on_through_a_change_of_rate) {
+  GstHarness *h = start("");
+  push(h, voice, 0, RATE);
+  gst_harness_push_event(h, caps_event(CAPS_FOR(GST_AUDIO_NE(F32), 8000)));
+  g_bytes_unref(collect(h));
+  gst_harness_push(h, gst_buffer_new_memdup(voice, 1000 * sizeof(float)));
+  g_autoptr(GstBuffer) buffer = gst_harness_pull(h);
+  fail_unless_equals_uint64(GST_BUFFER_PTS(buffer), GST_SECOND);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(audio_is_clipped_to_the_segment_and_any_format_of_segment_will_do) {
   GstHarness *h = start(UNITY);
   gst_harness_push_event(h, segment_event(700 * SAMPLE_TIME, 2));
@@ -241,7 +256,9 @@ GST_END_TEST
 
 GST_START_TEST(reverse_playback_passes_untouched) {
   GstHarness *h = start("");
+  fail_unless(has_posted(h, GST_MESSAGE_LATENCY));
   gst_harness_push_event(h, segment_event(0, -1));
+  fail_unless(has_posted(h, GST_MESSAGE_LATENCY));
   push(h, voice, 1000, 1000);
   assert_is_input(collect(h), voice + 1000, 1000);
   fail_unless_equals_uint64(gst_harness_query_latency(h), 0);
@@ -304,7 +321,10 @@ GST_START_TEST(a_pool_of_one_size_is_left_alone) {
   gst_pad_add_probe(h->sinkpad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, offer_pool, pool, nullptr);
   gst_base_transform_reconfigure_src(GST_BASE_TRANSFORM(h->element));
   push(h, voice, 0, 1000);
-  fail_if(gst_buffer_pool_is_active(pool));
+  g_autoptr(GstStructure) config = gst_buffer_pool_get_config(pool);
+  guint size;
+  fail_unless(gst_buffer_pool_config_get_params(config, nullptr, &size, nullptr, nullptr) &&
+              size == 0);
   assert_is_input(collect_to_eos(h), voice, 1000);
   finish(h);
 }
@@ -414,7 +434,7 @@ static Suite *contract_suite(void) {
   tcase_add_loop_test(tests, every_sample_leaves_once_with_its_time, 0, 2);
   tcase_add_loop_test(tests, output_does_not_depend_on_the_cuts, 0, 4);
   tcase_add_test(tests, new_caps_drain_and_keep_the_noise_if_rate_and_channels_hold);
-  tcase_add_test(tests, segment_done_drains);
+  tcase_add_test(tests, the_end_of_a_segment_or_a_group_drains);
   tcase_add_test(tests, a_segment_drains);
   tcase_add_test(tests, a_new_stream_drains_and_resets);
   tcase_add_test(tests, a_flush_discards_and_resets);
@@ -426,6 +446,7 @@ static Suite *contract_suite(void) {
   tcase_add_test(tests, held_tags_survive_a_flush);
   tcase_add_test(tests, a_drain_query_returns_the_buffers_and_ends_no_run);
   tcase_add_test(tests, stamps_follow_upstream_and_leave_the_audio_alone);
+  tcase_add_test(tests, time_runs_on_through_a_change_of_rate);
   tcase_add_test(tests, audio_is_clipped_to_the_segment_and_any_format_of_segment_will_do);
   tcase_add_test(tests, reverse_playback_passes_untouched);
   tcase_add_loop_test(tests, the_reported_latency_is_the_longest_wait, 0, 4);

@@ -208,6 +208,12 @@ GST_START_TEST(the_framing_and_the_model_wait_for_the_next_start) {
 }
 GST_END_TEST
 
+static void control_attenuation(GstHarness *h, GstControlSource *source) {
+  gst_object_add_control_binding(
+      GST_OBJECT(h->element),
+      gst_direct_control_binding_new_absolute(GST_OBJECT(h->element), "max-attenuation", source));
+}
+
 static GBytes *run_controlled(gsize buffer_samples) {
   GstHarness *h = start("");
   /* Controllers follow the stream time, which this does not move. */
@@ -215,9 +221,7 @@ static GBytes *run_controlled(gsize buffer_samples) {
   g_autoptr(GstControlSource) source = gst_interpolation_control_source_new();
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), 0, 6);
   gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(source), GST_SECOND, 18);
-  gst_object_add_control_binding(
-      GST_OBJECT(h->element),
-      gst_direct_control_binding_new_absolute(GST_OBJECT(h->element), "max-attenuation", source));
+  control_attenuation(h, source);
   for (gsize at = 0; at < 2 * RATE; at += buffer_samples)
     push(h, noise, at, buffer_samples);
   GBytes *out = collect_to_eos(h);
@@ -237,6 +241,29 @@ GST_START_TEST(a_controller_acts_at_its_time_whatever_the_buffers) {
 }
 GST_END_TEST
 
+static gboolean write_while_controlling(GstControlSource *source, GstClockTime time,
+                                        double *value) {
+  if (time == 0)
+    set(g_object_get_data(G_OBJECT(source), "harness"), "noise-estimator", "vad");
+  *value = 6;
+  return TRUE;
+}
+
+/* As another thread's write may be. Its notification is then held back for the streaming thread. */
+GST_START_TEST(a_write_made_while_controllers_run_takes_effect) {
+  GstHarness *h = start("");
+  g_autoptr(GstControlSource) source = gst_interpolation_control_source_new();
+  g_object_set_data(G_OBJECT(source), "harness", h);
+  source->get_value = write_while_controlling;
+  control_attenuation(h, source);
+  push(h, noise, 0, RATE / 10);
+  for (int tries = 0; tries < 20000 && strcmp(active_snr(h), "learned") == 0; tries++)
+    g_usleep(1000);
+  fail_unless_equals_string(active_snr(h), "decision-directed");
+  finish(h);
+}
+GST_END_TEST
+
 static double noise_level_out(GstHarness *h) {
   flush(h);
   g_bytes_unref(collect(h));
@@ -253,6 +280,8 @@ GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
   fail_unless(noise_level_out(h) > -40.3);
   g_autofree char *complaint = pop_complaint(h, GST_MESSAGE_WARNING);
   fail_unless(strstr(complaint, "no noise profile"));
+  push(h, noise, 3 * RATE, RATE);
+  fail_if(has_posted(h, GST_MESSAGE_WARNING));
   g_signal_emit_by_name(h->element, "save-profile", path, &saved);
   fail_if(saved);
   set(h, "learn-noise", "true");
@@ -276,6 +305,8 @@ GST_START_TEST(a_profile_is_learned_held_saved_and_loaded) {
   fail_if(has_posted(h, GST_MESSAGE_WARNING));
   g_object_set(h->element, "profile-location", path, nullptr);
   fail_unless(has_posted(h, GST_MESSAGE_WARNING) && noise_level_out(h) < -51);
+  set(h, "profile-location", ""); /* names no file */
+  fail_if(has_posted(h, GST_MESSAGE_WARNING));
   finish(h);
   fail_unless(g_unlink(path) == 0 && g_rmdir(folder) == 0);
 }
@@ -318,6 +349,7 @@ static Suite *controls_suite(void) {
   tcase_add_test(tests, every_estimator_runs_on_the_network);
   tcase_add_loop_test(tests, the_framing_and_the_model_wait_for_the_next_start, 0, 2);
   tcase_add_test(tests, a_controller_acts_at_its_time_whatever_the_buffers);
+  tcase_add_test(tests, a_write_made_while_controllers_run_takes_effect);
   tcase_add_test(tests, a_profile_is_learned_held_saved_and_loaded);
   tcase_add_test(tests, every_setting_is_a_property_that_reads_back);
   return suite;

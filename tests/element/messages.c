@@ -113,6 +113,20 @@ GST_START_TEST(speech_on_one_of_the_channels_counts) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_stop_past_the_segment_has_the_time_of_its_end) {
+  GstHarness *h = start("post-speech-messages=true");
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  segment.stop = 1300 * GST_MSECOND;
+  gst_harness_push_event(h, gst_event_new_segment(&segment));
+  push(h, two_words(), 0, 13 * RATE / 10);
+  gst_harness_push_event(h, gst_event_new_gap(segment.stop, GST_SECOND));
+  pop_speech(h, TRUE);
+  fail_unless_equals_float(pop_speech(h, FALSE), 1300);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(the_hangover_is_exact_and_a_longer_pause_parts_the_words) {
   double stops[2];
   for (guint64 i = 0; i < 2; i++) {
@@ -283,6 +297,7 @@ static Suite *messages_suite(void) {
   tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, G_N_ELEMENTS(methods));
   tcase_add_test(tests, a_message_has_its_three_times);
   tcase_add_loop_test(tests, speech_on_one_of_the_channels_counts, 0, 2);
+  tcase_add_test(tests, a_stop_past_the_segment_has_the_time_of_its_end);
   tcase_add_test(tests, the_hangover_is_exact_and_a_longer_pause_parts_the_words);
   tcase_add_loop_test(tests, the_start_is_posted_before_its_audio_leaves, 0, 2);
   tcase_add_loop_test(tests, every_start_has_its_stop, 0, 4);

@@ -1,5 +1,5 @@
 /* Every setting. To add one, give it a field in enhance.h and a row here, and read it in its stage.
- * The hosts, the presets and the manual's tables follow. */
+ * The hosts and the presets follow. tests/system/element_tables.py writes the manual's tables. */
 #include "settings/table.h"
 
 #include "net/model.h"
@@ -85,8 +85,8 @@ static const EnhChoice windows[] = {
                     default: ENH_FIELD_UNSIGNED), \
   SCOPE_OF(member)
 #define SCOPE_OF(member) \
-  .info.scope = (offsetof(EnhSettings, member) >= offsetof(EnhSettings, params)) + \
-                (offsetof(EnhSettings, member) >= offsetof(EnhSettings, controls))
+  .info.scope = ((offsetof(EnhSettings, member) >= offsetof(EnhSettings, params)) + \
+                 (offsetof(EnhSettings, member) >= offsetof(EnhSettings, controls)))
 #define RANGE(kind, low, high, initial, its_unit) \
   .info.type = (kind), .info.minimum = (low), .info.maximum = (high), \
   .info.default_value = (initial), .info.unit = (its_unit)
@@ -98,7 +98,7 @@ static const EnhChoice windows[] = {
 #define BOOLEAN(member, initial) FIELD(member), RANGE(ENH_TYPE_BOOLEAN, 0, 1, initial, "")
 #define EXPONENT(member, initial) NUMBER(member, -20, 20, initial, ""), .info.optional = (initial) == ENH_UNSET
 #define CHOICE(member, list, initial) \
-  FIELD(member), RANGE(ENH_TYPE_CHOICE, 0, sizeof(list) / sizeof *(list) - 2, initial, ""), .info.choices = (list)
+  FIELD(member), RANGE(ENH_TYPE_CHOICE, 0, (int)(sizeof(list) / sizeof *(list)) - 2, initial, ""), .info.choices = (list)
 #define CONTENTS(member, check) \
   .offset = offsetof(EnhSettings, member##_size), .field = ENH_FIELD_SIZE, SCOPE_OF(member), \
   .bytes_offset = offsetof(EnhSettings, member), .check_file = (check), RANGE(ENH_TYPE_FILE, 0, 0, 0, "")

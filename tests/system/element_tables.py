@@ -1,9 +1,9 @@
-"""The tables of docs/element.md, from the built element. Run this file to print them."""
+"""The tables of docs/element.md, from the built element. Run this file to write them there."""
 
 import re
 
 import gi
-import helpers  # noqa: F401  (it sets the plugin path)
+from helpers import ROOT  # it also sets the plugin path
 
 gi.require_version("Gst", "1.0")
 from gi.repository import GObject, Gst  # noqa: E402
@@ -81,4 +81,9 @@ def tables():
 
 
 if __name__ == "__main__":
-    print(*tables().values(), sep="\n")
+    page = ROOT / "docs/element.md"
+    text = page.read_text()
+    for heading, rows in tables().items():
+        old = re.search(r"(^\|.*\n)+", text.partition(f"## {heading}\n")[2], re.M)[0]
+        text = text.replace(old, rows)
+    page.write_text(text)

@@ -48,6 +48,8 @@ def written_in(language):
 @pytest.fixture
 def folder(noisy, tmp_path):
     shutil.copy(noisy, tmp_path / "noisy.wav")
+    (tmp_path / "recordings").mkdir()
+    shutil.copy(noisy, tmp_path / "recordings")
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     return tmp_path
 
@@ -58,12 +60,14 @@ def supply_inputs(command, folder, video):
         if not (folder / name).exists():
             shutil.copy(STORED[(folder / name).suffix], folder / name)
     paths = [folder / name for name in MEDIA.findall(command) if "*" not in name]
-    if paths and not paths[0].exists():
-        three_seconds_of_noise_first = (folder / "noisy.wav", "-af", "aloop=2:16000", "-ac", 2)
-        ffmpeg("-i", *([video] if paths[0].suffix in VIDEO else three_seconds_of_noise_first), paths[0])
-    for path in paths[1:]:
+    inputs, outputs = (paths, []) if "--output-dir" in command else (paths[:1], paths[1:])
+    three_seconds_of_noise_first = (folder / "noisy.wav", "-af", "aloop=2:16000", "-ac", 2)
+    for path in inputs:
+        if not path.exists():
+            ffmpeg("-i", *([video] if path.suffix in VIDEO else three_seconds_of_noise_first), path)
+    for path in outputs:
         path.unlink(missing_ok=True)
-    return paths[1:]
+    return outputs
 
 
 def check_without_running(command):

@@ -23,7 +23,8 @@ sanitised() {
 }
 
 asan_build() {
-  sanitised build-asan address,undefined -Dfuzzers=true -Dc_args="-fsanitize=fuzzer-no-link -fno-sanitize-recover=all"
+  sanitised build-asan address,undefined -Dfuzzers=true -Dc_args="['-fno-sanitize-recover=all',
+    '-fsanitize=fuzzer-no-link', '-fsanitize-coverage-ignorelist=$PWD/tests/fuzz/unguided.txt']"
   ninja -C build-asan --quiet
   export LSAN_OPTIONS=suppressions=$PWD/tests/leaks.supp:print_suppressions=0
 }
@@ -33,7 +34,7 @@ check_tests() { tests/run -Dwerror=true; }
 # The last commit, installed in each way that the manual gives.
 check_shipping() {
   need_test_tools
-  need_python_tools 'cmake>=4.4'
+  need_python_tools 'cmake==4.4.*' # the oldest that the manual allows
   configure build
   ninja -C build --quiet gst/libgstspeechenhance.so
   python -B -m pytest -q -m shipping
@@ -89,7 +90,9 @@ check_asan() {
   keep_going
   meson test -C build-asan --print-errorlogs --suite library
   ASAN_OPTIONS=$WITH_GLIB meson test -C build-asan --print-errorlogs --suite element
-  SPEECHENHANCE_BUILD=$PWD/build-asan python -B -m pytest -q tests/system/test_command*.py
+  # Some tests measure memory, which a larger quarantine would swamp.
+  ASAN_OPTIONS=quarantine_size_mb=8 SPEECHENHANCE_BUILD=$PWD/build-asan \
+    python -B -m pytest -q tests/system/test_command*.py
 }
 
 check_tsan() {

@@ -1,5 +1,4 @@
-/* What the element does about each buffer, event and query. docs/architecture.md has the contract.
- */
+/* What the element does about each buffer, event and query. docs/element.md lists it. */
 #include "element.h"
 
 static GstBaseTransformClass *parent_class;

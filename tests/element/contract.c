@@ -1,4 +1,4 @@
-/* The contract in docs/architecture.md: one test for each row of its table, and for time. */
+/* The contract in docs/element.md: one test for each row of its table, and for time. */
 #include <math.h>
 
 #include "harness.h"

@@ -1,7 +1,7 @@
 /* GLib's mutexes are bare futexes, which ThreadSanitizer cannot see. These tell it of them. */
 #define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for RTLD_NEXT */
 #include <dlfcn.h>
-#include <glib.h>
+#include <gst/gst.h>
 #include <sanitizer/tsan_interface.h>
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
@@ -40,4 +40,24 @@ gboolean g_mutex_trylock(GMutex *mutex) {
   if (locked)
     __tsan_acquire(mutex);
   return locked;
+}
+
+/* GLib's thread pool locks from inside GLib, which the functions above do not see. */
+typedef struct {
+  GstElementCallAsyncFunc function;
+  gpointer data;
+} Call;
+
+static void acquire_and_call(GstElement *element, gpointer data) {
+  __tsan_acquire(data);
+  const Call *call = data;
+  call->function(element, call->data);
+}
+
+void gst_element_call_async(GstElement *element, GstElementCallAsyncFunc function, gpointer data,
+                            GDestroyNotify destroy) {
+  g_assert_null(destroy);
+  Call *call = g_memdup2(&(Call){function, data}, sizeof(Call));
+  __tsan_release(call);
+  REAL(gst_element_call_async)(element, acquire_and_call, call, g_free);
 }

@@ -151,6 +151,17 @@ static void mains_buzz_goes_and_the_voice_stays(void) {
   }
 }
 
+/* Its lines could be a held vowel's, until it has gone on under other sound. */
+static void a_rectifiers_buzz_goes_once_speech_has_covered_it(void) {
+  start_with_noise(SPEECH_SAMPLES + SECOND, SPEECH_DB - 45);
+  add_buzz(cleared(part), SPEECH_SAMPLES + SECOND, SECOND, 100.1, 1, SPEECH_DB - 10);
+  add(in, part, SPEECH_SAMPLES + SECOND);
+  add(in + SECOND, speech, SPEECH_SAMPLES);
+  memmove(part, part + SECOND, SPEECH_SAMPLES * sizeof *part);
+  const float *out = run_with(path_config(SECOND, 1), path_params(), 30, SPEECH_SAMPLES + SECOND);
+  CHECK_RANGE(left_under_speech_db(out + SECOND, 4 * SECOND), -100, -20);
+}
+
 static void buzz_that_stops_leaves_no_trace(void) {
   const unsigned rates[] = {8000, 48000};
   for (size_t i = 0; i < COUNT(rates); i++) {
@@ -268,6 +279,7 @@ static void run_tests(void) {
   RUN(a_mute_does_not_weaken_the_cleaning);
   RUN(an_offset_does_not_weaken_the_cleaning);
   RUN(mains_buzz_goes_and_the_voice_stays);
+  RUN(a_rectifiers_buzz_goes_once_speech_has_covered_it);
   RUN(buzz_that_stops_leaves_no_trace);
   RUN(a_profile_removes_its_noise_and_nothing_else);
   RUN(a_guest_on_the_other_channel_is_cleaned_as_if_alone);

@@ -1,4 +1,4 @@
-names = ['behaviour', 'files', 'gains', 'guards', 'instruction_sets', 'kernels', 'memory', 'multidim', 'streams']
+names = ['behaviour', 'files', 'gains', 'guards', 'instruction_sets', 'kernels', 'memory', 'multidim', 'stages', 'streams']
 foreach name : ['network', 'settings']
   if fs.exists(name + '.c')
     names += name

@@ -42,6 +42,8 @@ def contents(folder):
         ("--format mp3", "does not agree"),
         ("--save-profile room", "needs --noise"),
         ("--loud-ness", "no option --loud-ness"),
+        ("--keep 1m-50", "must end"),
+        ("--keep 1:00-59", "must end"),
         ("third.wav", "--output-dir"),
     ],
 )

@@ -168,6 +168,15 @@ def test_loudness_is_reached_under_the_peak_limit(noisy, tmp_path, extension, lu
     assert float(found["lavfi.r128.true_peaks_ch0"]) <= 10 ** (-1 / 20)
 
 
+def test_floats_over_full_scale_stay_whole_or_are_announced(noisy, tmp_path):
+    source = tmp_path / "in.wav"
+    ffmpeg("-i", noisy, "-af", "volume=30dB", "-c:a", "pcm_f32le", source)
+    assert b"clipped" not in clean(source, tmp_path / "out.wav").stderr
+    assert decode(tmp_path / "out.wav").max() > 5
+    assert b"clipped" in clean(source, tmp_path / "out.flac").stderr
+    assert b"clipped" not in clean("--loudness", -16, source, tmp_path / "lower.flac").stderr
+
+
 def test_an_mp3_keeps_its_tags_byte_for_byte(noisy, tmp_path):
     source, output = tmp_path / "in.mp3", tmp_path / "out.mp3"
     ffmpeg("-i", noisy, "-metadata", "title=Talk", "-id3v2_version", 3, "-write_id3v1", 1, source)

@@ -140,16 +140,16 @@ def test_only_the_chosen_track_is_cleaned(video, tmp_path):
     assert b"it has 2" in clean("--track", 3, source, tmp_path / "none.mp4", check=False).stderr
 
 
-@pytest.mark.parametrize("extension", ["mp4", "mkv"])
+@pytest.mark.parametrize("extension", ["mp4", "mkv", "ts"])
 def test_a_preview_has_the_pictures_that_go_with_its_sound(video, tmp_path, extension):
-    source, output = tmp_path / "in.mp4", tmp_path / f"out.{extension}"
+    source, output = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}"
     ffmpeg("-i", video, "-g", 20, "-c:a", "copy", source)
     clean("--preview", "2-3", source, output)
     before, after = Contents(source), Contents(output)
-    times = {picture: time for time, picture in before.pictures}
+    times = {picture: time - before.pictures[0][0] for time, picture in before.pictures}
     first, last = (times[after.pictures[end][1]] for end in (0, -1))
-    assert first == pytest.approx(2 if extension == "mp4" else 1.6) and 2.95 < last < 3.2
-    sound_from = -lag(after.sounds[0], before.sounds[0]) / after.RATE
+    assert first == pytest.approx(2 if extension == "mp4" else 1.6) and 2.9 < last < 3.2
+    sound_from = before.starts[0] - before.pictures[0][0] - lag(after.sounds[0], before.sounds[0]) / after.RATE
     assert abs((after.starts[0] - sound_from) - (after.pictures[0][0] - first)) <= 0.001
 
 

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <libavutil/avstring.h>
+#include <sys/stat.h>
 
 #include "encoder.h"
 
@@ -48,7 +49,7 @@ void print_help() {
   puts("\nA RANGE is START-END, such as 90-95.5 or 1:30-1:35.5. Either end may be left out.");
 }
 
-/* Reads [[hours:]minutes:]seconds, if that comes next. */
+/* Reads a time such as 90, 1:30 or 1m30s, if one comes next. */
 static bool take_time(const char **text, double *seconds) {
   const char *at = *text + strspn(*text, " ");
   for (int part = 0; *at && strchr("0123456789.", *at); part++) {
@@ -56,8 +57,9 @@ static bool take_time(const char **text, double *seconds) {
     const double value = strtod(at, &end);
     if (part > 2 || end == at || end != at + strspn(at, "0123456789.") || value > 1e7)
       return false;
-    *seconds = (part ? *seconds * 60 : 0) + value;
-    at = end + (*end == 's' || (*end == ':' && av_isdigit(end[1])));
+    const int letter = av_tolower(*end), unit = letter == 'h' ? 3600 : letter == 'm' ? 60 : 1;
+    *seconds = (part == 0 ? 0 : *seconds * (at[-1] == ':' ? 60 : 1)) + value * unit;
+    at = end + (unit > 1 || letter == 's' || (letter == ':' && av_isdigit(end[1])));
   }
   *text = at + strspn(at, " ");
   return true;
@@ -167,6 +169,9 @@ static bool check(const Arguments *a, Job *job) {
       container_named(extension_of(a->files[1])) &&
       av_strcasecmp(o->format, extension_of(a->files[1])) != 0)
     return job_fail(job, "--format %s does not agree with \"%s\"", o->format, a->files[1]);
+  struct stat output;
+  if (!a->folder && stat(a->files[1], &output) == 0 && S_ISDIR(output.st_mode))
+    return job_fail(job, "\"%s\" is a folder; write into it with --output-dir", a->files[1]);
   return !o->save_profile || o->noise.to > 0 || job_fail(job, "--save-profile needs --noise");
 }
 

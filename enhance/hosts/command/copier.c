@@ -1,9 +1,13 @@
 #include "copier.h"
 
 constexpr int LARGEST_SUBTITLE = 1 << 16;
+constexpr int64_t LONGEST_GROUP = 10 * AV_TIME_BASE; /* from one key frame to the next */
 
 void copier_open(Copier *c, Muxer *muxer) {
-  *c = (Copier){.muxer = muxer, .packet = need(av_packet_alloc()), .time = INT64_MIN};
+  *c = (Copier){.muxer = muxer,
+                .packet = need(av_packet_alloc()),
+                .time = INT64_MIN,
+                .first_picture = INT64_MIN};
   c->copies = NEW(Copy, muxer->input->stream_count + 1);
 }
 
@@ -21,6 +25,8 @@ static bool fits(const Muxer *m, const AVStream *from) {
   const char *name = avcodec_get_name(codec);
   switch (from->codecpar->codec_type) {
   case AVMEDIA_TYPE_VIDEO:
+    if (m->is_same_kind && m->is_same_name && codec != AV_CODEC_ID_NONE)
+      return container_has(m->container, HOLDS_VIDEO);
     return container_has(m->container, HOLDS_VIDEO) &&
            (m->container->video ? is_listed(name, m->container->video)
                                 : muxer_takes(m->format->oformat, codec));
@@ -152,6 +158,36 @@ static bool is_wanted(const Muxer *m, Copy *copy, const AVStream *from, const AV
   return true;
 }
 
+/* An MPEG stream has no index, so a seek may land between key frames. */
+static int64_t last_key_frame(const Demuxer *input, int64_t from, int64_t to, AVPacket *packet) {
+  int64_t found = INT64_MIN;
+  Demuxer *scan = demuxer_open_again(input);
+  if (!scan)
+    return found;
+  for (int i = 0; i < scan->stream_count; i++)
+    demuxer_want(scan, i, is_video(scan->format->streams[i]));
+  demuxer_seek(scan, from);
+  for (int64_t time = INT64_MIN; (time <= input->origin + to || found == INT64_MIN) &&
+                                 demuxer_read(scan, ANY_STREAM, packet) == 0;
+       av_packet_unref(packet)) {
+    if (packet->dts != AV_NOPTS_VALUE)
+      time = microseconds_of(packet->dts, scan->format->streams[packet->stream_index]);
+    if (packet->flags & AV_PKT_FLAG_KEY && (time <= input->origin + to || found == INT64_MIN))
+      found = time;
+  }
+  demuxer_close(scan);
+  return found;
+}
+
+void copier_seek(Copier *c, int64_t microseconds) {
+  Demuxer *input = c->muxer->input;
+  if (c->has_video && demuxer_is(input, "mpegts,mpeg")) {
+    c->first_picture = last_key_frame(input, microseconds - LONGEST_GROUP, microseconds, c->packet);
+    microseconds -= LONGEST_GROUP;
+  }
+  demuxer_seek(input, microseconds);
+}
+
 bool copier_read(Copier *c) {
   const Muxer *m = c->muxer;
   for (;; av_packet_unref(c->packet)) {
@@ -159,7 +195,8 @@ bool copier_read(Copier *c) {
       return false;
     const AVStream *from = m->input->format->streams[c->packet->stream_index];
     Copy *copy = &c->copies[from->index];
-    if (complete_times(m, copy, from, c->packet) && is_wanted(m, copy, from, c->packet)) {
+    if (complete_times(m, copy, from, c->packet) && is_wanted(m, copy, from, c->packet) &&
+        microseconds_of(c->packet->dts, from) >= c->first_picture) {
       /* A subtitle may be stored long before it is due. */
       if (is_video(from) || is_audio(from) || !c->has_video)
         c->time = microseconds_of(c->packet->dts, from);

@@ -1,5 +1,7 @@
 #include "decoder.h"
 
+#include "tags.h"
+
 constexpr int LONGEST_GAP_SECONDS = 3600;
 
 bool is_lossless(enum AVCodecID codec) {
@@ -11,9 +13,9 @@ static bool next_packet(Decoder *d) {
   int result = demuxer_read(d->demuxer, d->stream->index, d->packet);
   if (result == AVERROR(EAGAIN)) {
     demuxer_want(d->demuxer, d->stream->index, false);
-    if (!(d->own_demuxer = demuxer_open(d->job, d->demuxer->source)))
+    if (!(d->own_demuxer = demuxer_open_again(d->demuxer)))
       return false;
-    d->own_demuxer->origin = d->demuxer->origin;
+
     demuxer_want(d->own_demuxer, d->stream->index, true);
     demuxer_seek(d->own_demuxer, d->demuxer->sought);
     d->demuxer = d->own_demuxer;
@@ -160,6 +162,11 @@ static bool begin(Decoder *d) {
     d->bits = d->codec->bits_per_raw_sample ? d->codec->bits_per_raw_sample
                                             : 8 * av_get_bytes_per_sample(format);
   }
+  if (LIBAVFORMAT_VERSION_MAJOR < 60 &&
+      d->stream->codecpar->codec_tag == MKTAG('i', 'p', 'c', 'm') &&
+      mp4_pcm_bits(d->demuxer->source) > d->bits)
+    return job_fail(d->job,
+                    "FFmpeg 5 misreads this kind of PCM in MP4; build with FFmpeg 6 or later");
   if (!has_frame)
     return job_goes_on(d->job);
   if (d->frame->best_effort_timestamp != AV_NOPTS_VALUE)

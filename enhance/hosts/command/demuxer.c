@@ -6,6 +6,7 @@
 
 enum { BUFFER_SIZE = 1 << 16, MOST_WAITING_BYTES = 8 << 20, PACKET_OVERHEAD = 512 };
 constexpr int MOST_ERRORS_IN_A_ROW = 1000;
+constexpr int MOST_PIXELS = 4096 * 2304;
 constexpr int64_t SECOND = AV_TIME_BASE;
 /* Timestamps beyond this many microseconds, about 100 years, are damage. */
 constexpr int64_t LATEST = 1LL << 52;
@@ -32,22 +33,25 @@ bool demuxer_is(const Demuxer *demuxer, const char *names) {
   return av_match_list(demuxer->format->iformat->name, names, ',');
 }
 
-/* FFmpeg would decode pictures here, which takes much time and memory at 4K. It still reads their
- * headers, unless the container has all that we need. */
-static int find_streams(Demuxer *demuxer) {
+/* FFmpeg decodes pictures here, for details that a container may lack. That takes time at 4K, and
+ * too much memory beyond it. */
+static int find_streams(Demuxer *demuxer, Depth depth) {
   AVFormatContext *format = demuxer->format;
   const unsigned count = format->nb_streams;
   FREED AVDictionary **options = NEW(AVDictionary *, count + 1);
-  for (unsigned i = 0; i < count; i++)
+  for (unsigned i = 0; i < count; i++) {
+    const AVCodecParameters *codec = format->streams[i]->codecpar;
+    const bool decodes = depth == PICTURES && (int64_t)codec->width * codec->height <= MOST_PIXELS;
     if (is_video(format->streams[i]))
-      av_dict_set(&options[i], "skip_frame", "nokey", 0);
+      av_dict_set(&options[i], "skip_frame", decodes ? "nokey" : "all", 0);
+  }
   const int result = avformat_find_stream_info(format, options);
   for (unsigned i = 0; i < count; i++)
     av_dict_free(&options[i]);
   return result;
 }
 
-static Demuxer *open_source(Job *job, const Source *source, bool reads_packets) {
+Demuxer *demuxer_open(Job *job, const Source *source, Depth depth) {
   Demuxer *demuxer = NEW(Demuxer, 1);
   *demuxer = (Demuxer){.job = job, .source = source, .format = need(avformat_alloc_context())};
   demuxer->format->pb = demuxer->io =
@@ -68,7 +72,7 @@ static Demuxer *open_source(Job *job, const Source *source, bool reads_packets) 
   take_ffmpeg_complaint();
   int result = avformat_open_input(&demuxer->format, extension ? extension : "", nullptr, &options);
   av_dict_free(&options);
-  if (job_check(job, result < 0 || !reads_packets ? result : find_streams(demuxer),
+  if (job_check(job, result < 0 || depth == HEADER ? result : find_streams(demuxer, depth),
                 "it is not an audio or video file, or its header is damaged")) {
     demuxer->stream_count = (int)demuxer->format->nb_streams;
     demuxer->lanes = NEW(Lane, demuxer->stream_count + 1);
@@ -89,10 +93,11 @@ static Demuxer *open_source(Job *job, const Source *source, bool reads_packets) 
   return nullptr;
 }
 
-Demuxer *demuxer_open(Job *job, const Source *source) { return open_source(job, source, true); }
-
-Demuxer *demuxer_open_header(Job *job, const Source *source) {
-  return open_source(job, source, false);
+Demuxer *demuxer_open_again(const Demuxer *first) {
+  Demuxer *demuxer = demuxer_open(first->job, first->source, SOUND);
+  if (demuxer)
+    demuxer->origin = first->origin;
+  return demuxer;
 }
 
 static bool take_waiting(Demuxer *demuxer, int stream, AVPacket *packet) {

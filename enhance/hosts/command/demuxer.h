@@ -28,10 +28,13 @@ typedef struct {
   int64_t sought;          /* where demuxer_seek() went; 0 if it did not */
 } Demuxer;
 
+/* How much is decoded to learn about the streams. */
+typedef enum { HEADER, SOUND, PICTURES } Depth;
+
 /* Null on failure. No stream is wanted yet. */
-Demuxer *demuxer_open(Job *job, const Source *source);
-/* The same, knowing only what the header says. */
-Demuxer *demuxer_open_header(Job *job, const Source *source);
+Demuxer *demuxer_open(Job *job, const Source *source, Depth depth);
+/* Another reader of the same file, for its audio. */
+Demuxer *demuxer_open_again(const Demuxer *first);
 void demuxer_close(Demuxer *demuxer);
 void demuxer_want(Demuxer *demuxer, int stream, bool wanted);
 /* Goes to a key frame before a time, counted from the origin, or else stays at the start. */

@@ -37,7 +37,8 @@ static const AVCodec *choose_pcm(const Decoder *d, const AVOutputFormat *muxer) 
   const enum AVCodecID own = d->codec->codec_id;
   if (strcmp(muxer->name, "mxf") == 0)
     return find_encoder(d->bits > 16 ? "pcm_s24le" : "pcm_s16le");
-  if (strcmp(family_of(own), "pcm") == 0 && muxer_takes(muxer, own))
+  if (strcmp(family_of(own), "pcm") == 0 &&
+      (muxer_takes(muxer, own) || is_listed(muxer->name, "mpegts,vob")))
     return find_encoder(avcodec_get_name(own));
   const int bits = d->bits <= 16 ? 16 : d->bits <= 24 ? 24 : d->is_float ? d->bits : 32;
   FREED char *little = text_of("pcm_%c%dle", d->is_float && bits > 24 ? 'f' : 's', bits);
@@ -184,10 +185,12 @@ static bool choose_codec(Encoder *e, const Survey *survey, const Container *cont
            job_fail(d->job, "this kind of file cannot hold %s; it takes %s", asked,
                     container->codecs);
   }
-  const bool was_there =
-      is_listed(extension_of(d->job->input), container->extensions) &&
-      container_has(container, HOLDS_TRACKS) && !container_is(container, "webm") &&
-      is_listed(own, "pcm,flac,opus,vorbis,mp3,mp2") && muxer_takes(muxer, d->codec->codec_id);
+  const bool was_there = is_listed(extension_of(d->job->input), container->extensions) &&
+                         container_has(container, HOLDS_TRACKS) &&
+                         !container_is(container, "webm") &&
+                         is_listed(own, "pcm,flac,opus,vorbis,mp3,mp2") &&
+                         (muxer_takes(muxer, d->codec->codec_id) ||
+                          is_listed(avcodec_get_name(d->codec->codec_id), "pcm_bluray,pcm_dvd"));
   /* AVI has no way to make room for an encoder's delay, so it must fit in the opening silence. */
   if ((was_there || is_listed(own, container->codecs)) && try_named(e, own, survey, muxer) &&
       !(container_has(container, FIXED_FRAMES) &&
@@ -306,7 +309,20 @@ int64_t encoder_start(Encoder *e, const Container *container, double time, int s
   return e->skip;
 }
 
+/* A recorder that writes floats may go far beyond full scale. */
+static void note_clipping(const Encoder *e, const float *samples, size_t count) {
+  const enum AVSampleFormat format = av_get_packed_sample_fmt(e->codec->sample_fmt);
+  if (!e->decoder->is_float || format == AV_SAMPLE_FMT_FLT || format == AV_SAMPLE_FMT_DBL)
+    return;
+  int clips = 0;
+  for (size_t i = 0; i < count * e->decoder->channels; i++)
+    clips |= fabsf(samples[i]) > 1.01f;
+  if (clips)
+    job_note(e->decoder->job, "peaks over full scale were clipped; --loudness would lower them");
+}
+
 void encoder_write(Encoder *e, const float *samples, size_t count) {
+  note_clipping(e, samples, count);
   const int room = swr_get_out_samples(e->converter, (int)count);
   const int made =
       swr_convert(e->converter, new_frame(e, room)->extended_data, room,

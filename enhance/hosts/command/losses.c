@@ -90,7 +90,7 @@ void note_losses(const Demuxer *input, const AVStream *const *origins, const Sou
                  const char *extension) {
   FREED char *name = text_of(".%s", extension);
   Job reading = {.input = name};
-  Demuxer *made = demuxer_open_header(&reading, output);
+  Demuxer *made = demuxer_open(&reading, output, HEADER);
   if (made) {
     AVBPrint lost;
     av_bprint_init(&lost, 0, AV_BPRINT_SIZE_AUTOMATIC);

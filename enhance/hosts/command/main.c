@@ -1,5 +1,6 @@
 /* speech-enhance: removes noise from the speech in audio and video files. */
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -22,6 +23,14 @@ static void catch_signals() {
   /* The write fails instead, and is reported. */
   signal(SIGXFSZ, SIG_IGN);
   signal(SIGPIPE, SIG_IGN);
+}
+
+/* An MP4's index grows by realloc(), which must move pages and not leave copies in the heap. */
+static void tune_malloc() {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
+#endif
 }
 
 static int clean_files(const Arguments *a, Job *usage) {
@@ -66,6 +75,7 @@ int main(int count, char **words) {
   setlocale(LC_COLLATE, ""); /* to sort names as the shell does */
   capture_ffmpeg_log();
   catch_signals();
+  tune_malloc();
   Arguments arguments;
   Job job = {.options = &arguments.options};
   const int status =

@@ -44,7 +44,7 @@ bool muxer_open(Muxer *m, Demuxer *input, const Container *container, const char
                  "this FFmpeg cannot write such a file"))
     return false;
   m->format->pb = output->io;
-  m->format->strict_std_compliance = FF_COMPLIANCE_UNOFFICIAL; /* Dolby Vision, 360-degree video */
+  m->format->strict_std_compliance = FF_COMPLIANCE_EXPERIMENTAL; /* Dolby Vision, FLAC in MP4 */
   av_dict_copy(&m->format->metadata, input->format->metadata, 0);
   /* Ogg keeps a file's tags with its stream. */
   if (demuxer_is(input, "ogg") && !m->is_same_kind && is_audio(input->format->streams[0]))

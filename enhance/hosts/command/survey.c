@@ -170,8 +170,8 @@ static bool scan(Scan *s, bool is_chosen) {
   return job_goes_on(job);
 }
 
-bool survey_track(Job *job, const Source *source, int stream, bool is_chosen, Survey *survey) {
-  Demuxer *demuxer = demuxer_open(job, source);
+bool survey_track(const Demuxer *input, int stream, bool is_chosen, Survey *survey) {
+  Demuxer *demuxer = demuxer_open_again(input);
   if (!demuxer)
     return false;
   demuxer_want(demuxer, stream, true);
@@ -191,12 +191,12 @@ bool survey_track(Job *job, const Source *source, int stream, bool is_chosen, Su
   free(s.gate.heard);
   decoder_close(s.decoder);
   demuxer_close(demuxer);
-  return job_goes_on(job);
+  return job_goes_on(input->job);
 }
 
 bool fit_prior(Job *job) {
   Source source;
-  Demuxer *demuxer = source_open(&source, job, true) ? demuxer_open(job, &source) : nullptr;
+  Demuxer *demuxer = source_open(&source, job, true) ? demuxer_open(job, &source, SOUND) : nullptr;
   int stream = 0;
   while (demuxer && stream < demuxer->stream_count && !is_audio(demuxer->format->streams[stream]))
     stream++;

@@ -16,6 +16,6 @@ typedef struct {
 bool needs_profile(const EnhSettings *settings);
 /* Whether the options leave audio with no speech alone. */
 bool seeks_speech(const Options *options);
-bool survey_track(Job *job, const Source *source, int stream, bool is_chosen, Survey *survey);
+bool survey_track(const Demuxer *input, int stream, bool is_chosen, Survey *survey);
 /* Prints the settings of robust-mmse that fit the job's input. */
 bool fit_prior(Job *job);

@@ -52,6 +52,19 @@ bool mp4_starts_fast(const Source *source) {
   return movie_boxes(source).start < take_box(source, &(Span){0, source->size}, "mdat").start;
 }
 
+int mp4_pcm_bits(const Source *source) {
+  for (Span boxes = movie_boxes(source), box; (box = take_box(source, &boxes, "trak")).end;) {
+    for (int depth = 0; depth < 4; depth++)
+      box = take_box(source, &(Span){box.start + BOX_HEADER, box.end}, "mdia minf stbl stsd");
+    uint8_t entry[128] = {};
+    source_peek(source, box.start, entry, (int)FFMIN(box.end - box.start, (int64_t)sizeof entry));
+    const uint8_t *found = memmem(entry, sizeof entry - 6, "pcmC", 4);
+    if (found)
+      return found[9];
+  }
+  return 0;
+}
+
 #define METADATA "udta meta uuid"
 
 int64_t mp4_user_data_size(const Source *source) {

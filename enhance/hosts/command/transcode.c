@@ -72,7 +72,7 @@ static bool find_tracks(Run *r) {
     }
     t->survey.has_speech = true;
     if (t->from && !source_is_stream(&r->source) &&
-        !survey_track(r->job, &r->source, t->from->index, t->is_chosen, &t->survey))
+        !survey_track(r->input, t->from->index, t->is_chosen, &t->survey))
       return false;
     if (!t->survey.has_speech && !t->survey.profile)
       job_note(r->job, "%s has no speech, and was left alone; --everywhere cleans it", t->name);
@@ -104,7 +104,7 @@ static void stop_audio(Run *r) {
 }
 
 static bool start_audio(Run *r, bool shares_input) {
-  if (!(r->audio = shares_input ? r->input : demuxer_open(r->job, &r->source)))
+  if (!(r->audio = shares_input ? r->input : demuxer_open_again(r->input)))
     return false;
   for (Track *t = r->tracks; t < r->end; t++)
     if (t->packet)
@@ -126,8 +126,7 @@ static bool start_cleaners(Run *r) {
       shared.all_channels_rate += t->decoder->rate * t->decoder->channels;
       cleaned += track_is_cleaned(t, r->options);
     }
-  shared.threads = (r->job->cores + cleaned) / FFMAX(cleaned, 1);
-  shared.threads -= cleaned == 1 && r->job->cores == 1;
+  shared.threads = 1 + (r->job->cores - 1) / FFMAX(cleaned, 1);
   for (Track *t = r->tracks; t < r->end; t++)
     if (t->decoder && !track_start(t, shared))
       return false;
@@ -396,7 +395,7 @@ static bool rewrite(Run *r) {
   if (!add_streams(r))
     return false;
   if (r->options->preview.to > 0 && r->copier.count > 0)
-    demuxer_seek(r->input, llround(r->options->preview.from * SECOND));
+    copier_seek(&r->copier, llround(r->options->preview.from * SECOND));
   r->has_copy = copier_read(&r->copier);
   if (!job_goes_on(r->job) || !place_streams(r) || (r->options->loudness && !measure_loudness(r)))
     return false;
@@ -421,12 +420,13 @@ static bool run(Run *r) {
   const Container *container = container_named(extension);
   FREED char *known = container_extensions();
   if (!container)
-    return job_fail(job, "\"%s\" must end in one of: %s", job->output, known);
+    return job_fail(job, "\"%s\" must end in one of these, or take one from --format: %s",
+                    job->output, known);
   const bool reads_once = o->noise.to == 0 && !o->loudness && !needs_profile(&o->settings);
   if (!source_open(&r->source, job, reads_once) || !output_open(&r->output, job, job->output) ||
       !output_open(&r->picture, job, o->spectrogram) ||
       !output_open(&r->profile, job, o->save_profile) ||
-      !(r->input = demuxer_open(job, &r->source)) ||
+      !(r->input = demuxer_open(job, &r->source, PICTURES)) ||
       !muxer_open(&r->muxer, r->input, container, extension, &r->output) || !find_tracks(r))
     return false;
   copier_open(&r->copier, &r->muxer);

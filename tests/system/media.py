@@ -87,17 +87,34 @@ def padding(contents, number):
     )
 
 
-def assert_same_rest(before, after, source, output, notes):
+def assert_same_spans(old, new, shift):
+    assert len(old) == len(new) and np.allclose(np.array(old) + shift, new, atol=0.0011, rtol=0)
+
+
+def cue_spans(path):
+    cues = probe(path, "-select_streams", "s", "-show_packets")["packets"]
+    return [
+        float(c["pts_time"]) + np.array([0, float(c["duration_time"])]) for c in cues if int(c["size"]) > 2
+    ]
+
+
+def assert_same_rest(before, after, source, output, notes, shift):
     watched = {"title", "artist", "comment", "language", "location", "timecode", "com.android.version"}
     for key, value in before.tags():
         if key in watched and value != "und" and f"the tag {key}" not in notes.lower():
             assert (key, value) in after.tags()
     if "the chapters" not in notes:
         assert [c["tags"] for c in after.facts["chapters"]] == [c["tags"] for c in before.facts["chapters"]]
+        spans = [
+            [(float(c["start_time"]), float(c["end_time"])) for c in f.facts["chapters"]]
+            for f in (before, after)
+        ]
+        assert_same_spans(*spans, shift)
     if not before.pictures and "the cover art" not in notes:
         assert len(after.streams("video")) == len(before.streams("video"))
     if before.streams("subtitle"):
         assert "<i>Début</i> &" in ffmpeg("-i", output, "-f", "srt", "-").decode()
+        assert_same_spans(cue_spans(source), cue_spans(output), shift)
     if source.suffix == output.suffix:
         assert "could not keep" not in notes and "left out" not in notes
         hashes = [[s["extradata_hash"] for s in c.streams("attachment")] for c in (before, after)]
@@ -118,5 +135,5 @@ def clean_and_compare(source, output):
     assert len(after.tracks) == len(before.tracks)
     for number in range(len(before.tracks)):
         assert_same_sound(before, after, number, shift, is_same_kind)
-    assert_same_rest(before, after, source, output, notes)
+    assert_same_rest(before, after, source, output, notes, shift or 0)
     return notes

@@ -12,7 +12,7 @@ import time
 import manual
 import numpy as np
 import pytest
-from helpers import COMMAND, ROOT, assert_cleaned, clean, decode, ffmpeg, probe, run
+from helpers import COMMAND, ROOT, assert_cleaned, clean, decode, ffmpeg, level, probe, run
 
 
 def contents(folder):
@@ -160,6 +160,22 @@ def test_force_replaces_an_earlier_result_and_keeps_it_private(noisy, tmp_path):
     clean("--force", source, output)
     assert sorted(os.listdir(tmp_path)) == ["in.wav", "out.wav"] and output.stat().st_mode & 0o777 == 0o600
     assert_cleaned(decode(output), decode(noisy))
+
+
+def test_a_file_that_takes_the_name_meanwhile_is_not_replaced(noisy, tmp_path):
+    with subprocess.Popen([COMMAND, "-", tmp_path / "out.wav"], stdin=subprocess.PIPE) as process:
+        process.stdin.write(noisy.read_bytes()[:100000])
+        process.stdin.flush()
+        while not os.listdir(tmp_path) and process.poll() is None:
+            time.sleep(0.01)
+        (tmp_path / "out.wav").write_text("new")
+    assert process.returncode == 1 and contents(tmp_path) == {"out.wav": b"new"}
+
+
+def test_settings_apply_after_the_preset_in_any_order(noisy, tmp_path):
+    clean("--set", "max-attenuation=3", "--preset", "voip", noisy, tmp_path / "out.wav")
+    lowered = level(decode(noisy)[4000:12000]) - level(decode(tmp_path / "out.wav")[4000:12000])
+    assert lowered == pytest.approx(3, abs=0.5)
 
 
 @pytest.mark.parametrize("kind", ["wav", "flac", "matroska"])

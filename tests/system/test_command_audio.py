@@ -168,6 +168,26 @@ def test_loudness_is_reached_under_the_peak_limit(noisy, tmp_path, extension, lu
     assert float(found["lavfi.r128.true_peaks_ch0"]) <= 10 ** (-1 / 20)
 
 
+@pytest.mark.parametrize("channels", [1, 2])
+def test_lossless_audio_gets_96_kbits_a_channel(noisy, tmp_path, channels):
+    ffmpeg("-i", noisy, "-ar", 44100, "-ac", channels, tmp_path / "in.flac")
+    clean(tmp_path / "in.flac", tmp_path / "out.mp3")
+    assert bitrate(tmp_path / "out.mp3") == pytest.approx(96000 * channels, rel=0.02)
+
+
+def test_the_compression_that_ac3_offers_to_players_is_not_applied(noisy, tmp_path):
+    def add_gain(frame):
+        """Sets the first block's dynrnge flag, and inserts a gain of -12 dB."""
+        bits = f"{int.from_bytes(frame):0{8 * len(frame)}b}"
+        return int(bits[:67] + "1" + "11000000" + bits[68:-8], 2).to_bytes(len(frame))
+
+    plain, source = ffmpeg("-i", noisy, "-ar", 48000, "-b:a", "96k", "-f", "ac3", "-"), tmp_path / "in.ac3"
+    source.write_bytes(b"".join(add_gain(plain[at : at + 384]) for at in range(0, len(plain), 384)))
+    clean(*UNCHANGED, source, tmp_path / "out.wav")
+    assert level(decode(source)) == pytest.approx(level(decode(noisy)) - 12, abs=0.5)
+    assert level(decode(tmp_path / "out.wav")) == pytest.approx(level(decode(noisy)), abs=0.5)
+
+
 def test_floats_over_full_scale_stay_whole_or_are_announced(noisy, tmp_path):
     source = tmp_path / "in.wav"
     ffmpeg("-i", noisy, "-af", "volume=30dB", "-c:a", "pcm_f32le", source)

@@ -1,132 +1,126 @@
-"""Makes noisy clips with known speech."""
+"""Mixes voices with noises on the training device. No step waits for the CPU, so a GPU can replay them."""
 
-import numpy as np
-from numpy.random import Generator
-from scipy import fft
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
 
-import synthesis
-from corpus import Corpus
-from frontend import RATE
-from synthesis import Audio
+from corpus import FULL_RATE
+from sources import SECONDS
 
-LENGTH = 4 * RATE
-HZ = np.linspace(0, RATE / 2, LENGTH // 2 + 1, dtype=np.float32)
-# Reading one of these lengths into LENGTH samples changes speed and pitch; all suit the FFT.
-SPEECH_SPANS = [n for n in range(50000, 77000, 20) if fft.next_fast_len(n, real=True) == n] + [LENGTH] * 3
-NOISE_SPANS = [n for n in range(34000, 110000, 40) if fft.next_fast_len(n, real=True) == n]
-
-
-def _unit(audio: Audio) -> Audio:
-    return audio / np.float32(audio.std() + 1e-9)
-
-
-def _vary(rng: Generator, audio: Audio, response: Audio, room: Audio | None = None) -> Audio:
-    spectrum = np.zeros(len(HZ), np.complex64)
-    source = fft.rfft(audio)[: len(HZ)]
-    spectrum[: len(source)] = source
-    if len(source) < len(HZ):
-        # Slowing down empties the top of the spectrum, which would look like a telephone.
-        spectrum[len(source) :] = source[len(source) - len(HZ) :] * rng.uniform(0.3, 1)
-    if room is not None:
-        spectrum *= fft.rfft(room, LENGTH)
-    spectrum[0] = 0
-    return _unit(fft.irfft(spectrum * response))
+LENGTH = SECONDS * FULL_RATE
+# Every clip is mixed at 48 kHz, and then loses the bins that its rate lacks.
+# Each rate has its share of the wideband voices, and of the full-band ones.
+RATES = {
+    8000: (0.21, 0.10),
+    12000: (0.02, 0.01),
+    16000: (0.70, 0.22),
+    24000: (0.01, 0.05),
+    32000: (0.01, 0.04),
+    48000: (0.05, 0.58),
+}
+CLEAN_SHARE = 0.12
+SPEECHLESS_SHARE = 0.03
+MUTED_SHARE = 0.04
+SQUEEZED_SHARE = 0.08
 
 
-def _channel(rng: Generator) -> Audio | None:
-    """What speech and noise pass through together: a telephone, a low-pass or nothing."""
-    kind = rng.random()
-    if kind < 0.16:
-        slope = (np.maximum(HZ, 1) / 1000) ** rng.uniform(0, 0.7)
-        band = 1 / (1 + (rng.uniform(150, 350) / np.maximum(HZ, 1)) ** rng.uniform(2, 6))
-        return (slope * band / (1 + (HZ / rng.uniform(3300, 3900)) ** 40)).astype(np.float32)
-    if kind < 0.3:
-        return (1 / (1 + (HZ / rng.choice([3900, rng.uniform(4000, 7800)])) ** 60)).astype(np.float32)
-    return None
+class Mixer(nn.Module):
+    """Holds the latest sources. Making one costs far more than mixing it, so each is used several times."""
 
+    def __init__(self, size: int, clips: int) -> None:
+        super().__init__()
+        self.clips, self.added = clips, 0
+        self.voices = nn.Buffer(torch.empty(size, 2, LENGTH, dtype=torch.half))
+        self.full_band = nn.Buffer(torch.empty(size, dtype=torch.bool))
+        self.noises = nn.Buffer(torch.empty(size, LENGTH, dtype=torch.half))
+        self.rates = nn.Buffer(torch.tensor(list(RATES)))
+        self.rate_limits = nn.Buffer(torch.tensor(list(RATES.values())).T.cumsum(1)[:, :-1].contiguous())
+        self.hz = nn.Buffer(torch.linspace(0, FULL_RATE / 2, LENGTH // 2 + 1).clamp_min(1))
 
-class Mixer:
-    def __init__(self, speech: Corpus, noise: Corpus) -> None:
-        self.speech = speech
-        self.noise = noise
+    def add(self, sources: tuple[Tensor, ...]) -> None:
+        first = self.added % len(self.voices)
+        for pool, new in zip((self.voices, self.full_band, self.noises), sources, strict=True):
+            pool[first : first + len(new)].copy_(new, non_blocking=True)
+        self.added += len(sources[0])
 
-    def _voice(self, rng: Generator) -> Audio:
-        if rng.random() < 0.035:
-            return _unit(synthesis.singing(rng, LENGTH))
-        room = synthesis.room(rng, 0.6, rng.uniform(3, 20)) if rng.random() < 0.12 else None
-        response = synthesis.colouring(rng, len(HZ), rng.uniform(0, 4.5), rng.normal(0, 1))
-        voice = _vary(rng, self.speech.draw(rng, rng.choice(SPEECH_SPANS)), response, room)
-        if rng.random() < 0.3:
-            voice *= np.exp(0.35 * synthesis.wander(rng, LENGTH, int(rng.integers(3, 20))))
-        if rng.random() < 0.55:
-            start = rng.choice([0, 0, int(rng.integers(LENGTH))])
-            pause = int(rng.uniform(0.1, rng.choice([0.8, 0.8, 3])) * RATE)
-            edges = [start - 320, start, start + pause, start + pause + 320]
-            voice *= np.interp(np.arange(LENGTH), edges, [1, 0.003, 0.003, 1]).astype(np.float32)
-        return voice
+    def compile_parts(self) -> None:
+        for name in ("_pick", "_combine", "_record"):
+            setattr(self, name, torch.compile(getattr(self, name), dynamic=False))
 
-    def _babble(self, rng: Generator) -> Audio:
-        span = rng.choice(SPEECH_SPANS)
-        crowd = np.zeros(span, np.float32)
-        for _ in range(int(2 ** rng.uniform(2.2, 4.6))):
-            crowd += _unit(self.speech.draw(rng, span)) * np.float32(rng.uniform(0.5, 1))
-        room = synthesis.room(rng, 1.0, rng.uniform(-12, 5)) if rng.random() < 0.7 else None
-        return _vary(rng, crowd, synthesis.colouring(rng, len(HZ), 3, rng.uniform(-2, 1)), room)
+    def _pick(self, dice: Tensor) -> tuple[Tensor, Tensor]:
+        """The target, the voice as it is heard and the noise, and each clip's rate."""
+        die = iter(dice)
+        voice = _index(next(die), len(self.voices))[:, 0]
+        rates = self.rates[(next(die) > self.rate_limits[self.full_band[voice].long()]).sum(1)]
+        time = torch.arange(LENGTH, device=dice.device)
+        noise = torch.zeros_like(time, dtype=torch.float)
+        for share in (1, 0.6, 0.25):
+            source = self.noises[
+                _index(next(die), len(self.noises)), (time + _index(next(die), LENGTH)) % LENGTH
+            ]
+            noise = noise + source * (next(die) < share) * 10 ** (-1.2 * next(die) * (share < 1))
+        lowered = ((time < LENGTH * next(die)) == (next(die) < 0.7)) & (next(die) < 0.08)
+        noise = noise * 10 ** (lowered * _between(next(die), -1.5, -0.3))
+        return torch.cat([self.voices[voice].float(), noise[:, None]], 1), rates
 
-    def _source(self, rng: Generator) -> Audio:
-        if rng.random() < 0.07:
-            return synthesis.hum(rng, LENGTH)
-        kind = rng.random()
-        if kind < 0.19:
-            return synthesis.coloured_noise(rng, LENGTH)
-        if kind < 0.35:
-            return self._babble(rng)
-        if kind < 0.4:
-            return _unit(synthesis.machine(rng, LENGTH))
-        audio = (
-            synthesis.impacts(rng, LENGTH) if kind < 0.46 else self.noise.draw(rng, rng.choice(NOISE_SPANS))
+    def _colouring(self, dice: Tensor, spread_db: float) -> Tensor:
+        place = torch.log(self.hz + 100)
+        ripples = sum(
+            torch.cos(0.5 * (order + 1) * place + 2 * torch.pi * die) for order, die in enumerate(dice)
         )
-        if rng.random() < 0.15:
-            audio = audio[::-1]
-        if rng.random() < 0.25:
-            audio = audio * np.exp(0.6 * synthesis.wander(rng, len(audio), int(2 ** rng.uniform(2, 5.5))))
-        room = synthesis.room(rng, 0.9, rng.uniform(-8, 10)) if rng.random() < 0.25 else None
-        return _vary(
-            rng, audio, synthesis.colouring(rng, len(HZ), rng.uniform(0, 6), rng.normal(-0.5, 1.5)), room
+        gain: Tensor = 10 ** (spread_db / 20 * (2 / len(dice)) ** 0.5 * ripples)
+        return gain
+
+    def _channel(self, dice: Tensor, rates: Tensor) -> Tensor:
+        """What speech and noise pass through together: a telephone, a low-pass, or just the rate's own limit."""
+        die, top = iter(dice), rates[:, None] / 2
+        kind = next(die)
+        telephone = kind < torch.where(top == 4000, 0.7, 0.04)
+        low_cut = (_between(next(die), 150, 350) / self.hz) ** _between(next(die), 2, 6)
+        band = torch.where(telephone, (self.hz / 1000) ** (0.7 * next(die)) / (1 + low_cut), 1)
+        corner = top * torch.where(
+            (kind > 0.88) & (top > 4000), _between(next(die), 0.3, 0.9), _between(next(die), 0.92, 1.04)
         )
+        corner = torch.where(telephone, _between(next(die), 3300, 3900), corner)
+        return band * (self.hz < top) / (1 + (self.hz / corner).clamp_max(2) ** _between(next(die), 40, 80))
 
-    def _noise(self, rng: Generator) -> Audio:
-        noise = self._source(rng)
-        for _ in range(rng.choice([0, 0, 1, 1, 2])):
-            noise += self._source(rng) * np.float32(10 ** rng.uniform(-1.2, 0))
-        if rng.random() < 0.12:
-            drift = synthesis.rumble(rng, LENGTH, 2 ** rng.uniform(0, 5.5), rng.uniform(0.5, 2))
-            noise += drift * np.float32(10 ** rng.uniform(-0.7, 0.5))
-        if rng.random() < 0.08:
-            step = rng.integers(LENGTH)
-            noise[slice(step) if rng.random() < 0.7 else slice(step, None)] *= 10 ** rng.uniform(-1.5, -0.3)
-        return _unit(noise)
+    def _combine(self, dice: Tensor, spectra: Tensor, rates: Tensor) -> Tensor:
+        """The spectra of the target and of the mixture."""
+        channel = self._channel(dice[:8], rates)
+        responses = channel * self._colouring(dice[8:12], 1), channel * self._colouring(dice[12:17], 2.5)
+        target, heard, noise = (spectra[:, i] * responses[i // 2][..., None] for i in range(3))
+        voice_scale, noise_scale = (
+            LENGTH * torch.rsqrt(2 * x.square().sum((1, 2))[:, None] + 1e-2 * LENGTH) for x in (target, noise)
+        )
+        kind, first, second = dice[17:20]
+        snr_db = torch.where(kind < CLEAN_SHARE, _between(first, 24, 70), -7 + 22 * first + 12 * second)
+        voice_scale = (voice_scale * (kind < 1 - SPEECHLESS_SHARE))[..., None]
+        noise_scale = (noise_scale * 10 ** (-snr_db / 20))[..., None]
+        return torch.stack([target * voice_scale, heard * voice_scale + noise * noise_scale], 1)
 
-    def mix(self, rng: Generator, snr_db: float | None = None) -> tuple[Audio, Audio]:
-        """Returns speech and mixture. Without snr_db, some are nearly clean and some have no speech."""
-        voice, noise = self._voice(rng), self._noise(rng)
-        channel = _channel(rng)
-        if channel is not None:
-            voice, noise = (_unit(fft.irfft(fft.rfft(part) * channel)) for part in (voice, noise))
-        elif snr_db is None and rng.random() < 0.15:
-            # A converter's offset is inaudible, so it is to be left alone. Edited recordings have it in part.
-            voice[rng.choice([0, int(rng.integers(LENGTH // 2))]) :] += rng.choice(
-                [-1, 1]
-            ) * 10 ** rng.uniform(-1.3, 0.1)
-        if snr_db is None:
-            kind = rng.random()
-            snr_db = rng.uniform(22, 60) if kind < 0.1 else rng.triangular(-7, 4, 24)
-            if kind < 0.04 and channel is None:
-                # Many a clean recording has a rumble too low to hear, and is to come back as it was.
-                floor = synthesis.rumble(rng, LENGTH, rng.uniform(8, 45), rng.uniform(2.5, 5))
-                voice += floor * np.float32(10 ** rng.uniform(-1.4, -0.4))
-                snr_db += 8
-            if kind > 0.965:
-                voice *= 0
-        dither = rng.standard_normal(LENGTH, dtype=np.float32) * np.float32(10 ** rng.uniform(-6, -2.8))
-        return voice, voice + noise * np.float32(10 ** (-snr_db / 20)) + dither
+    def _record(self, dice: Tensor, pair: Tensor, dither: Tensor) -> Tensor:
+        """What recorders do: they level the sound, start muted, and round it."""
+        kind, strength, start, depth = dice
+        envelope = functional.avg_pool1d(pair[:, 1:].unflatten(-1, (-1, 480)).square().mean(-1), 21, 1, 10)
+        exponent = (kind < SQUEEZED_SHARE) * _between(strength, -0.35, -0.1)
+        gain = (envelope / envelope.mean(-1, keepdim=True) + 0.03) ** exponent[..., None]
+        time = torch.arange(LENGTH, device=dice.device)
+        live = time >= (kind > 1 - MUTED_SHARE) * start * (0.6 * LENGTH)
+        target, noisy = (pair * functional.interpolate(gain, LENGTH, mode="linear") * live[:, None]).unbind(1)
+        return torch.stack([target, noisy + (dither - 0.5) * 10 ** _between(depth, -5, -2.3)], 1)
+
+    def forward(self) -> tuple[Tensor, Tensor]:
+        """[clips, 2, samples] of target and mixture, and each clip's rate."""
+        picking, combining, recording = torch.rand(3, 20, self.clips, 1, device=self.hz.device)
+        parts, rates = self._pick(picking)
+        spectra = self._combine(combining, torch.view_as_real(torch.fft.rfft(parts)), rates)
+        pair = torch.fft.irfft(torch.view_as_complex(spectra))
+        return self._record(recording[:4], pair, torch.rand_like(pair[:, 0])), rates
+
+
+def _between(die: Tensor, low: float, high: float) -> Tensor:
+    return low + (high - low) * die
+
+
+def _index(die: Tensor, count: int) -> Tensor:
+    return (die * count).long().clamp_max(count - 1)

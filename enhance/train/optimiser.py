@@ -1,68 +1,84 @@
 """SOAP (Vyas et al. 2024): Adam, run in the eigenbasis of each matrix's gradient covariances."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 MOMENTUM = 0.95
 MEMORY = 0.99
-STEPS_PER_BASIS = 40
+LARGEST_GRADIENT = 2.0
 
 
-class Soap:
+class _Stack(nn.Module):
+    """What is remembered of the parameters of one shape."""
+
+    def __init__(self, count: int, rows: int, columns: int) -> None:
+        super().__init__()
+        self.mean = nn.Buffer(torch.zeros(count, rows, columns))
+        self.variance = nn.Buffer(torch.zeros(count, rows, columns))
+        # A bias has no second side to learn from, and gets plain Adam.
+        self.is_matrix = min(rows, columns) > 1
+        for axis, size in enumerate([rows, columns] if self.is_matrix else []):
+            self.register_buffer(f"covariance{axis}", torch.zeros(count, size, size))
+            self.register_buffer(f"basis{axis}", torch.eye(size).repeat(count, 1, 1))
+
+    def sides(self) -> list[tuple[Tensor, Tensor]]:
+        axes = range(2 * self.is_matrix)
+        return [(self.get_buffer(f"covariance{axis}"), self.get_buffer(f"basis{axis}")) for axis in axes]
+
+    def forward(self, gradient: Tensor) -> Tensor:
+        self.mean.lerp_(gradient, 1 - MOMENTUM)
+        if not self.is_matrix:
+            return self.mean / (self.variance.lerp_(gradient.square(), 1 - MEMORY).sqrt() + 1e-9)
+        (rows, left), (columns, right) = self.sides()
+        rows.baddbmm_(gradient, gradient.mT, beta=MEMORY, alpha=1 - MEMORY)
+        columns.baddbmm_(gradient.mT, gradient, beta=MEMORY, alpha=1 - MEMORY)
+        turned, mean = left.mT @ torch.stack([gradient, self.mean]) @ right
+        self.variance.lerp_(turned.square(), 1 - MEMORY)
+        return left @ (mean / (self.variance.sqrt() + 1e-9)) @ right.mT
+
+    def follow_eigenvectors(self) -> None:
+        """One power iteration, which keeps them matched to their variances."""
+        for axis, (covariance, basis) in enumerate(self.sides()):
+            image = covariance / (covariance.amax((1, 2), keepdim=True) + 1e-30) @ basis + 1e-7 * basis
+            order = (basis * image).sum(1, keepdim=True).argsort(descending=True)
+            self.variance.copy_(self.variance.take_along_dim(order if axis else order.mT, axis + 1))
+            basis.copy_(torch.linalg.qr(image.take_along_dim(order, 2))[0])
+
+
+class Soap(nn.Module):
+    """A step works in place and never waits for the CPU, so a GPU can replay it."""
+
     def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
-        self.parameters = list(parameters)
+        super().__init__()
+        self.trained = list(parameters)
         self.weight_decay = weight_decay
-        self.state: list[dict[str, Any]] = [{} for _ in self.parameters]
+        self.members: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for index, parameter in enumerate(self.trained):
+            self.members[len(parameter), parameter[0].numel()].append(index)
+        self.stacks = nn.ModuleList(_Stack(len(members), *shape) for shape, members in self.members.items())
+        self.steps = nn.Buffer(torch.zeros(()))
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
-        for parameter, state in zip(self.parameters, self.state, strict=True):
-            assert parameter.grad is not None
-            if parameter.dim() > 1:
-                parameter.mul_(1 - rate * self.weight_decay)
-            parameter.sub_(
-                _direction(parameter.grad.reshape(len(parameter), -1), state).view_as(parameter), alpha=rate
-            )
-            parameter.grad = None
-
-
-def _direction(gradient: Tensor, state: dict[str, Any]) -> Tensor:
-    # A bias has no second side to learn from, and gets plain Adam.
-    sides = [gradient, gradient.T] if gradient.shape[1] > 1 else []
-    if not state:
-        state.update(steps=0, mean=torch.zeros_like(gradient), variance=torch.zeros_like(gradient))
-        state["covariances"] = [side @ side.T for side in sides]
-        state["bases"] = [
-            torch.linalg.eigh(c.double() + 1e-20 * torch.eye(len(c)))[1].flip(1).float()
-            for c in state["covariances"]
+    def forward(self, gradients: Sequence[Tensor], rate: Tensor) -> None:
+        stacked = [
+            torch.stack([gradients[i].reshape(shape) for i in members])
+            for shape, members in self.members.items()
         ]
-        return torch.zeros_like(gradient)
-    state["steps"] += 1
-    steps, bases = state["steps"], state["bases"]
+        scale = (LARGEST_GRADIENT / nn.utils.get_total_norm(stacked)).clamp_max(1)
+        self.steps += 1
+        corrected = rate * (1 - MEMORY**self.steps).sqrt() / (1 - MOMENTUM**self.steps)
+        torch._foreach_mul_([p for p in self.trained if p.dim() > 1], 1 - rate * self.weight_decay)
+        for stack, members, gradient in zip(self.stacks, self.members.values(), stacked, strict=True):
+            changes = corrected * stack((gradient * scale).nan_to_num(0))
+            parameters = [self.trained[i] for i in members]
+            torch._foreach_sub_(parameters, [c.view_as(p) for c, p in zip(changes, parameters, strict=True)])
 
-    def rotate(matrix: Tensor) -> Tensor:
-        rotated: Tensor = bases[0].T @ matrix @ bases[1] if bases else matrix
-        return rotated
 
-    state["mean"].lerp_(gradient, 1 - MOMENTUM)
-    state["variance"].lerp_(rotate(gradient).square(), 1 - MEMORY)
-    update: Tensor = (
-        rotate(state["mean"])
-        / (state["variance"].sqrt() + 1e-9)
-        * ((1 - MEMORY**steps) ** 0.5 / (1 - MOMENTUM**steps))
-    )
-    if bases:
-        update = bases[0] @ update @ bases[1].T
-    for axis, (side, covariance) in enumerate(zip(sides, state["covariances"], strict=True)):
-        if steps % 2 == 0:
-            covariance.addmm_(side, side.T, beta=MEMORY**2, alpha=1 - MEMORY**2)
-        if steps % STEPS_PER_BASIS == 0 or steps < STEPS_PER_BASIS:
-            # One power iteration follows the eigenvectors, and keeps them matched to their variances.
-            image = covariance @ bases[axis]
-            order = (bases[axis] * image).sum(0).argsort(descending=True)
-            state["variance"] = state["variance"].index_select(axis, order)
-            bases[axis] = torch.linalg.qr(image[:, order])[0]
-    return update
+def follow_eigenvectors(optimisers: nn.Module) -> None:
+    """This is slow, and is needed only now and then."""
+    for stack in optimisers.modules():
+        if isinstance(stack, _Stack):
+            stack.follow_eigenvectors()

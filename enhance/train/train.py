@@ -1,144 +1,194 @@
-"""Trains the a priori SNR network. Run it again with the same --out to resume."""
+"""Trains the small and the large model together. Run it again with the same --out to resume."""
 
 import argparse
 import json
+import math
+import os
+import queue
+import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import torch
 from torch import Tensor
-from tqdm import tqdm
+from torch.utils.data import DataLoader
 
-import loss
 import model_file
-import validation
-from batches import CLIPS, Batch, Batches, stream
+from batches import Batch
 from corpus import Corpus
+from loss import Loss
 from mixtures import Mixer
-from network import Network, as_shipped
-from optimiser import Soap
+from model import Model
+from optimiser import follow_eigenvectors
+from sources import Corpora, Sources
+from step import Step
 
-CHUNK_FRAMES = 100
-CHUNKS_PER_CLIP = 4
-CARRIED_STATE_SHARE = 0.3
+SOURCES_AT_ONCE = 4
+WARM_UP_STEPS = 200
+DECAYING_SHARE = 0.7
+QUANTISED_SHARE = 0.1
+STEPS_PER_BASIS = 100
+HELD_OUT_BATCHES = 4
+REPORTS = 20
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    parser.add_argument(
-        "--speech", type=Path, nargs="+", required=True, help="folders of clean speech, a speaker per file"
-    )
-    parser.add_argument("--noise", type=Path, nargs="+", required=True, help="folders of noise")
-    parser.add_argument("--out", type=Path, required=True, help="folder for checkpoints and scores")
+    for name, content in (
+        ("speech", "clean speech, a speaker per file"),
+        ("voices", "shouts, laughter and singing, which are kept like speech"),
+        ("noise", "noise and music"),
+        ("rooms", "impulse responses"),
+    ):
+        parser.add_argument(
+            f"--{name}",
+            type=Path,
+            nargs="+",
+            required=name in ("speech", "noise"),
+            help=f"folders of {content}",
+        )
+    parser.add_argument("--out", type=Path, required=True, help="folder for the checkpoint and the scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")
     parser.add_argument("--start", type=Path, help="model file to adapt; random weights if not given")
-    parser.add_argument("--steps", type=int, default=140000, help="each takes 32 s of audio")
-    parser.add_argument("--rate", type=float, default=3.5e-3, help="peak learning rate")
     parser.add_argument(
-        "--terms",
-        type=float,
-        nargs=4,
-        default=[1, 0.35, 3.2, 0.3],
-        help="loss weights: spectral, waveform, envelope, disturbance",
+        "--steps", type=int, default=60000, help="the learning rate falls to nothing over these"
     )
-    parser.add_argument("--reuse", type=int, default=3, help="mean number of times each mixture is used")
-    parser.add_argument("--every", type=int, default=10000, help="steps between scored checkpoints")
     parser.add_argument(
-        "--bfloat16", action="store_true", help="faster only on a CPU with instructions for it"
+        "--minutes", type=float, default=math.inf, help="or over this time, if that ends sooner"
     )
+    parser.add_argument("--clips", type=int, help="of 6 s in a step; 48 on a GPU and 4 on a CPU if not given")
+    parser.add_argument("--rate", type=float, default=3e-3, help="the peak learning rate")
+    parser.add_argument(
+        "--blocks", default="gwggwg", help="the refiner's: g for a group block, w for a wide one"
+    )
+    parser.add_argument("--width", type=int, default=96, help="the refiner's channels, a multiple of 16")
+    for size in ("small", "large"):
+        parser.add_argument(
+            f"--{size}-terms",
+            type=float,
+            nargs=len(Loss.NAMES),
+            default=[2, 0.35, 2.4, 0.22, 0.03, 0.08],
+            help=f"loss weights: {', '.join(Loss.NAMES)}",
+        )
     parser.add_argument("--seed", type=int, default=1)
     return parser.parse_args()
 
 
-@contextmanager
-def integer_weights(network: Network, enabled: bool) -> Iterator[None]:
-    """Gradients taken inside see the weights as they will ship, and then move the exact ones."""
-    exact = [(p, p.detach().clone()) for p in network.parameters() if enabled and p.dim() > 1]
-    for parameter, value in exact:
-        parameter.data.copy_(as_shipped(value))
-    yield
-    for parameter, value in exact:
-        parameter.data.copy_(value)
+def load_corpora(arguments: argparse.Namespace) -> tuple[Corpora, Corpora]:
+    """For training, and held out."""
+    cache = arguments.cache or arguments.out / "cache"
+    voices, rooms = (
+        folders and Corpus(folders, cache, None) for folders in (arguments.voices, arguments.rooms)
+    )
+    training, held_out = (
+        Corpora(
+            Corpus(arguments.speech, cache, held, is_speech=True),
+            voices,
+            Corpus(arguments.noise, cache, held),
+            rooms,
+        )
+        for held in (False, True)
+    )
+    return training, held_out
 
 
-def chunks(batches: Iterator[Batch]) -> Iterator[tuple[int, bool, Tensor, Tensor]]:
-    """Takes turns between several batches, so that successive steps see different clips."""
-    lanes = [next(batches) for _ in range(CHUNKS_PER_CLIP)]
-    while True:
-        for turn in range(CHUNKS_PER_CLIP):
-            for lane in range(CHUNKS_PER_CLIP):
-                start = (turn + lane) % CHUNKS_PER_CLIP * CHUNK_FRAMES
-                if start == 0:
-                    lanes[lane] = next(batches)
-                features, target = lanes[lane]
-                yield (
-                    lane,
-                    start == 0,
-                    features[start : start + CHUNK_FRAMES],
-                    target[:, start : start + CHUNK_FRAMES],
-                )
+def made_by_workers(corpora: Corpora, seed: int, indices: range) -> Iterator[tuple[Tensor, ...]]:
+    workers = max((os.cpu_count() or 1) - 2, 1)
+    sources = Sources(corpora, seed, SOURCES_AT_ONCE)
+    return iter(
+        DataLoader(sources, None, sampler=indices, num_workers=workers, pin_memory=torch.cuda.is_available())
+    )
+
+
+def in_background(items: Iterator[tuple[Tensor, ...]]) -> queue.Queue[tuple[Tensor, ...]]:
+    ready: queue.Queue[tuple[Tensor, ...]] = queue.Queue(64)
+
+    def fill() -> None:
+        for item in items:
+            ready.put(item)
+
+    threading.Thread(target=fill, daemon=True).start()
+    return ready
+
+
+def held_out_batches(step: Step, corpora: Corpora) -> list[Batch]:
+    """The same in every run, of speakers and noises that training never sees."""
+    for sources in made_by_workers(corpora, 0, range(len(step.mixer.voices) // SOURCES_AT_ONCE)):
+        step.mixer.add(sources)
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        return [step.batcher(*step.mixer()) for _ in range(HELD_OUT_BATCHES)]
+
+
+def report(step: Step, held_out: list[Batch], progress: dict[str, float], out: Path) -> None:
+    """Saves everything, and prints the loss's terms."""
+    checkpoint = {"shape": step.model.shape, "model": step.model.state_dict(), "progress": progress}
+    torch.save(checkpoint | {"optimisers": step.optimisers.state_dict()}, out / "partial.pt")
+    (out / "partial.pt").rename(out / "latest.pt")
+    state = step.model.initial_state(step.mixer.clips)
+    unseen = torch.stack([step.terms(batch, state)[0].detach() for batch in held_out]).mean(0)
+    terms = {
+        name: [round(x, 4) for x in row.tolist()]
+        for name, row in (("training", step.mean_terms), ("held out", unseen))
+    }
+    line = json.dumps(
+        {name: round(x) for name, x in progress.items()} | {"sources": step.mixer.added} | terms
+    )
+    print(line, flush=True)
+    with (out / "scores.jsonl").open("a") as scores:
+        print(line, file=scores)
 
 
 def main() -> None:
     arguments = parse_arguments()
-    torch.set_num_threads(1)
-    torch.set_flush_denormal(True)
     torch.manual_seed(arguments.seed)
+    torch.set_flush_denormal(True)
+    torch.set_float32_matmul_precision("high")
     arguments.out.mkdir(parents=True, exist_ok=True)
-    cache = arguments.cache or arguments.out / "cache"
-    training, held_out = (
-        Mixer(Corpus(arguments.speech, cache, held), Corpus(arguments.noise, cache, held))
-        for held in (False, True)
+    training, unseen = load_corpora(arguments)
+    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    clips = arguments.clips or (48 if device.type == "cuda" else 4)
+    with device:
+        mixer = Mixer(8 * SOURCES_AT_ONCE * clips, clips)
+    shape = arguments.blocks, arguments.width
+    model = model_file.read(arguments.start, *shape) if arguments.start else Model(*shape)
+    step = Step(model, mixer, arguments.small_terms + arguments.large_terms)
+    progress = {"steps": 0.0, "seconds": 0.0}
+    if (arguments.out / "latest.pt").exists():
+        checkpoint = torch.load(arguments.out / "latest.pt", device)
+        model.load_state_dict(checkpoint["model"])
+        step.optimisers.load_state_dict(checkpoint["optimisers"])
+        progress = checkpoint["progress"]
+
+    held_out = held_out_batches(step, unseen)
+    ready = in_background(
+        made_by_workers(training, arguments.seed, range(int(progress["steps"]) << 8, 1 << 40))
     )
-
-    network = model_file.read(arguments.start) if arguments.start else Network()
-    optimiser = Soap(network.parameters(), weight_decay=0.03)
-    latest, done = arguments.out / "latest.pt", 0
-    if latest.exists():
-        saved = torch.load(latest)
-        network.load_state_dict(saved["network"])
-        optimiser.state, done = saved["optimiser"], saved["step"]
-
-    terms_of = torch.compile(loss.terms, dynamic=False)
-    states = [network.initial_state(CLIPS) for _ in range(CHUNKS_PER_CLIP)]
-    source = chunks(stream(Batches(training, arguments.seed), done, arguments.reuse))
-    average = torch.zeros(4)
-    for step in tqdm(
-        range(done + 1, arguments.steps + 1), initial=done, total=arguments.steps, mininterval=5
-    ):
-        lane, new_clip, features, target = next(source)
-        if new_clip:
-            # State carried into a new clip teaches recovery from a change of scene, and keeps long runs stable.
-            states[lane] *= torch.rand(CLIPS, 1) < CARRIED_STATE_SHARE
-        remaining = 1 - step / arguments.steps
-        with integer_weights(network, remaining < 0.1):
-            with torch.autocast("cpu", torch.bfloat16, enabled=arguments.bfloat16):
-                log_xi, state = network(features, states[lane])
-            terms = terms_of(log_xi, target.float())
-            (terms @ torch.tensor(arguments.terms).float()).backward()
-        states[lane] = state.detach()
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
-        optimiser.step(arguments.rate * min(step / 200, 1, 0.005 + remaining / 0.8))
-        average.lerp_(terms.detach(), max(0.002, 1 / (step - done)))
-
-        if step % 1000 == 0 or step == arguments.steps:
-            torch.save(
-                {"network": network.state_dict(), "optimiser": optimiser.state, "step": step},
-                latest.with_suffix(".partial"),
-            )
-            latest.with_suffix(".partial").rename(latest)
-        if step % arguments.every == 0 or step == arguments.steps:
-            torch.save({"network": network.state_dict()}, arguments.out / f"step-{step}.pt")
-            line = json.dumps(
-                {"step": step, "terms": [round(t, 4) for t in average.tolist()]}
-                | validation.score(network, held_out, 120)
-            )
-            tqdm.write(line)
-            with (arguments.out / "scores.jsonl").open("a") as scores:
-                print(line, file=scores)
+    for _ in range(len(mixer.voices) // SOURCES_AT_ONCE):
+        mixer.add(ready.get())
+    run, quantised, reports = step.prepared(False), False, 0
+    started, first_step = time.monotonic() - progress["seconds"], progress["steps"]
+    while (
+        remaining := 1
+        - max(progress["steps"] / arguments.steps, progress["seconds"] / 60 / arguments.minutes)
+    ) > 0:
+        if remaining < QUANTISED_SHARE and not quantised:
+            run, quantised = step.prepared(True), True
+        for _ in range(min(ready.qsize(), 4)):
+            mixer.add(ready.get())
+        share = min((progress["steps"] - first_step) / WARM_UP_STEPS, 1, 0.005 + remaining / DECAYING_SHARE)
+        step.rate.fill_(share * arguments.rate)
+        run()
+        progress = {"steps": progress["steps"] + 1, "seconds": time.monotonic() - started}
+        if progress["steps"] % (10 if progress["steps"] < STEPS_PER_BASIS else STEPS_PER_BASIS) == 0:
+            follow_eigenvectors(step.optimisers)
+        if int((1 - remaining) * REPORTS) > reports:
+            reports = int((1 - remaining) * REPORTS)
+            report(step, held_out, progress, arguments.out)
+    report(step, held_out, progress, arguments.out)
 
 
 if __name__ == "__main__":

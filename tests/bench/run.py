@@ -1,12 +1,16 @@
-#!/usr/bin/python3
-"""CPU time through gst-launch and the command, beside webrtcdsp and speexdsp. Prints Markdown tables."""
+#!/usr/bin/env python3
+"""CPU time through gst-launch, beside the peers. Prints Markdown tables."""
 
 import argparse
 import functools
 import os
 import resource
 import subprocess
+import sys
 import tempfile
+import time
+import timeit
+from importlib import import_module
 from pathlib import Path
 
 BUILD = Path(os.environ.get("SPEECHENHANCE_BUILD", Path(__file__).resolve().parents[2] / "build"))
@@ -17,7 +21,7 @@ ESTIMATORS = (
     "wbeta-sa wiener mmse-stsa lsa beta-sa we cosh wcosh gwsa robust-mmse spectral-subtraction multidim"
 )
 ADDED_TIME = "µs per 10 ms; times faster than webrtcdsp"
-SAMPLE_BYTES = {"s16le": 2, "s24le": 3, "f32le": 4}
+PATHS = {"Statistical": STATISTICAL, "Small": "model=small", "Large": "model=large"}
 REPEATS = 5
 # Columns for the CPU's best kernels and, where those are wider, for what most users have.
 ISAS = ("", "avx2") if "avx512_vnni" in Path("/proc/cpuinfo").read_text() else ("",)
@@ -50,59 +54,38 @@ class Bench:
         self.folder = folder
         self.launch = functools.cache(self._launch)
 
-    def file(
-        self, seconds: float, rate: int, channels: int = 1, sample_format: str = "s16le", kind: str = "wav"
-    ) -> str:
-        """The audio, looped, with pink noise added."""
-        name = f"{seconds}-{rate}-{channels}-{sample_format}.{kind}"
+    def file(self, seconds: float, rate: int, kind: str = "wav") -> str:
+        """The audio, looped, with pink noise added, as 16-bit mono."""
+        name = f"{seconds}-{rate}.{kind}"
         if not (self.folder / name).exists():
-            mix = f"anoisesrc=c=pink:a=0.05:seed=1:r={rate}[n];[0]aresample={rate}[s];[s][n]amix=normalize=0,pan={channels}c|"
-            mix += "|".join(f"c{c}={1 - c / 10}*c0" for c in range(channels))
+            mix = f"anoisesrc=c=pink:a=0.05:seed=1:r={rate}[n];[0]aresample={rate}[s];[s][n]amix=normalize=0"
             output = (
-                f"-t {seconds} -c:a pcm_{sample_format} -f {'wav' if kind == 'wav' else sample_format} {name}"
+                f"-filter_complex {mix} -ac 1 -t {seconds} -f {'wav' if kind == 'wav' else 's16le'} {name}"
             )
-            command = [
-                "ffmpeg",
-                "-v",
-                "error",
-                "-stream_loop",
-                "-1",
-                "-i",
-                str(self.audio),
-                "-filter_complex",
-                mix,
-            ]
-            subprocess.run([*command, *output.split()], cwd=self.folder, check=True)
+            source = ["ffmpeg", "-v", "error", "-stream_loop", "-1", "-i", str(self.audio)]
+            subprocess.run([*source, *output.split()], cwd=self.folder, check=True)
         return name
 
     def _launch(self, source: str, element: str, isa: str = "") -> float:
         return cpu_seconds(f"gst-launch-1.0 -q {source} ! {element} ! fakesink".split(), self.folder, isa)
 
     def headline(self) -> None:
-        print_header("600 s, whole gst-launch", "webrtcdsp", "Statistical", *HELD, "Default", *HELD)
-        for rate in (16000, 48000):
+        print_header(
+            "600 s, whole gst-launch", "webrtcdsp", *(title for name in PATHS for title in (name, *HELD))
+        )
+        for rate in (8000, 16000, 48000):
             source = f"filesrc location={self.file(600, rate)} ! wavparse"
             peer = self.launch(source, WEBRTCDSP)
-            ours = [self.launch(source, f"speechenhance {p}", isa) for p in (STATISTICAL, "") for isa in ISAS]
-            print_row(f"{rate // 1000} kHz", f"{peer:.3f} s", *(f"{t:.3f} s, {peer / t:.1f}x" for t in ours))
+            ours = [self.launch(source, f"speechenhance {p}", isa) for p in PATHS.values() for isa in ISAS]
+            print_row(f"{rate // 1000} kHz", f"{peer:.3f} s", *(f"{t:.3f} s, {peer / t:.2f}x" for t in ours))
 
-    def added(
-        self,
-        element: str,
-        rate: int,
-        channels: int = 1,
-        sample_format: str = "s16le",
-        buffer_ms: float = 100,
-        isa: str = "",
-    ) -> float:
-        """Microseconds for 10 ms of audio, over the same pipeline with identity."""
-        seconds = max(60, int(600 * min(16000 / rate / channels, buffer_ms / 10)))
-        block = int(rate * buffer_ms / 1000) * channels * SAMPLE_BYTES[sample_format]
+    def added(self, element: str, rate: int, isa: str = "") -> float:
+        """Microseconds for 10 ms of audio in buffers of 100 ms, over the same pipeline with identity."""
         source = (
-            f"filesrc blocksize={block} location={self.file(seconds, rate, channels, sample_format, 'raw')}"
-            f" ! rawaudioparse pcm-format={sample_format} sample-rate={rate} num-channels={channels}"
+            f"filesrc blocksize={rate // 5} location={self.file(200, rate, 'raw')}"
+            f" ! rawaudioparse pcm-format=s16le sample-rate={rate} num-channels=1"
         )
-        return (self.launch(source, element, isa) - self.launch(source, "identity")) / seconds * 1e4
+        return (self.launch(source, element, isa) - self.launch(source, "identity")) / 200 * 1e4
 
     def methods(self) -> None:
         settings = [f"{STATISTICAL} estimator={name}" for name in ESTIMATORS.split()]
@@ -115,7 +98,8 @@ class Bench:
         ]
         settings += [f"noise-estimator={name}" for name in ("vad", "initial", "profile learn-noise=true")]
         settings += [
-            f"@preset={name}" for name in ("voip", "low-latency", "broadcast", "music", "speech-recognition")
+            f"@preset={name}"
+            for name in ("voip", "low-latency", "broadcast", "studio", "music", "speech-recognition")
         ]
         print_header(ADDED_TIME, "16 kHz", "48 kHz")
         for setting in settings:
@@ -125,67 +109,25 @@ class Bench:
             name = setting.replace(STATISTICAL, "statistical,") or "default"
             print_row(name, *(f"{ours:.2f}; {peer / ours:.1f}x" for ours, peer in times))
 
-    def formats(self) -> None:
-        cases: list[tuple[int, int, str, float]] = [
-            (rate, 1, "s16le", 100) for rate in (8000, 16000, 44100, 48000, 96000)
-        ]
-        cases += [(48000, 1, sample_format, 100) for sample_format in ("s24le", "f32le")]
-        cases += [(rate, channels, "s16le", 100) for rate in (16000, 48000) for channels in (2, 8)]
-        cases += [
-            (rate, 1, "s16le", buffer_ms) for rate in (8000, 16000, 48000) for buffer_ms in (2.5, 10, 1000)
-        ]
-        print_header(ADDED_TIME, "webrtcdsp", "Statistical", "Default", *HELD)
-        for case in cases:
-            rate, channels, sample_format, buffer_ms = case
-            peer = (
-                self.added(WEBRTCDSP, *case)
-                if rate in (8000, 16000, 48000) and sample_format == "s16le"
-                else None
+    def peers(self) -> None:
+        """RNNoise and DeepFilterNet3 run in this process, which needs the packages of the evaluation."""
+        sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "quality"))
+        systems, numpy = import_module("systems"), import_module("numpy")
+        times = {"webrtcdsp": self.added(WEBRTCDSP, 48000)}
+        times |= {name: self.added(f"speechenhance {p}", 48000, ISAS[-1]) for name, p in PATHS.items()}
+        audio = numpy.fromfile(self.folder / self.file(30, 48000, "raw"), "<i2").astype("f") / 32768
+        for peer in (systems.rnnoise, systems.deepfilternet3):
+            rounds = timeit.repeat(
+                functools.partial(peer, audio), timer=time.process_time, repeat=REPEATS, number=1
             )
-            ours = [
-                self.added(f"speechenhance {p}", *case, isa)
-                for p, isa in ((STATISTICAL, ""), *(("", isa) for isa in ISAS))
-            ]
-            cells = [f"{peer:.1f}" if peer else ""] + [
-                f"{t:.2f}; {peer / t:.1f}x" if peer else f"{t:.2f}" for t in ours
-            ]
-            print_row(
-                f"{rate / 1000:g} kHz, {channels} ch, {sample_format[:3].upper()}, {buffer_ms:g} ms", *cells
-            )
-
-    def lengths(self) -> None:
-        print_header(
-            "CPU seconds, 48 kHz S16 WAV",
-            "Element, over identity",
-            "Command, whole",
-            "Command, over identity",
-        )
-        for seconds in (1, 3600):
-            name = self.file(seconds, 48000)
-            source = f"filesrc location={name} ! wavparse"
-            element = self.launch(source, "speechenhance") - self.launch(source, "identity")
-            command = cpu_seconds(
-                [str(BUILD / "gst/tools/speech-enhance"), "-f", name, "out.wav"], self.folder
-            )
-            copy = cpu_seconds(
-                f"gst-launch-1.0 -q {source} ! identity ! wavenc ! filesink location=out.wav".split(),
-                self.folder,
-            )
-            print_row(f"{seconds} s", f"{element:.3f}", f"{command:.3f}", f"{command - copy:.3f}")
-        source = f"filesrc location={self.file(600, 48000, kind='raw')} blocksize={600 * 48000 * 2}"
-        source += " ! audio/x-raw,format=S16LE,layout=interleaved,rate=48000,channels=1"
-        element = self.launch(source, "speechenhance") - self.launch(source, "identity")
-        print_row("600 s in one buffer", f"{element:.3f}", "", "")
-
-    def library(self) -> None:
-        subprocess.run([BUILD / "tests/bench-library"], check=True)
-
-    def live(self) -> None:
-        subprocess.run([BUILD / "tests/bench-live"], check=True)
+            times[peer.__name__] = min(rounds) / 30 * 1e4
+        print_header("48 kHz, AVX2", ADDED_TIME)
+        for name, microseconds in times.items():
+            print_row(name, f"{microseconds:.1f}; {times['webrtcdsp'] / microseconds:.2f}x")
 
 
 def main() -> None:
-    tables = ["headline", "methods", "formats", "lengths", "library", "live"]
+    tables = ["headline", "peers", "methods"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", action="append", choices=tables, help="may be repeated; all by default")
     parser.add_argument("--audio", type=Path, default=SPEECH, help="speech to loop")

@@ -1,4 +1,7 @@
-"""Scores the element and its peers on folders that each hold clean/ and noisy/ files of the same names."""
+"""Scores the element and its peers.
+
+A folder that holds clean/ and noisy/ files of the same names gets PESQ, STOI and SDR. Any other gets DNSMOS.
+"""
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
@@ -17,16 +20,30 @@ SYSTEMS = [
     "webrtcdsp-high",
     "speexdsp",
     "snr-estimator=decision-directed max-attenuation=15",
+    "rnnoise",
+    "deepfilternet3",
     "default",
+    "model=large",
 ]
+# Each has its digits after the point.
+PAIRED = {"PESQ": 3, "STOI": 4, "SI-SDR, dB": 2, "SDR above 8 kHz, dB": 2}
+UNPAIRED = {"DNSMOS speech": 3, "background": 3, "overall": 3}
 
 
-def score(job: tuple[str, Path]) -> list[float]:
+def score(job: tuple[str, Path]) -> dict[str, float]:
     system, path = job
     noisy, rate = soundfile.read(path)
-    clean, _ = soundfile.read(path.parents[1] / "clean" / path.name)
     output = systems.named(system)(noisy, rate)
-    return [measure(clean, output, rate) for measure in (measures.pesq, measures.stoi, measures.si_sdr)]
+    if path.parent.name != "noisy":
+        return dict(zip(UNPAIRED, measures.dnsmos(output, rate), strict=True))
+    clean, _ = soundfile.read(path.parents[1] / "clean" / path.name)
+    used = [measures.pesq, measures.stoi, measures.si_sdr] + [measures.sdr_above_8k] * (rate > 16000)
+    return {name: measure(clean, output, rate) for name, measure in zip(PAIRED, used, strict=False)}
+
+
+def recordings(folder: Path, prefix: str) -> list[Path]:
+    inside = folder / "noisy" if (folder / "noisy").is_dir() else folder
+    return sorted(path for path in inside.glob(f"{prefix}*") if path.suffix.lower() in (".flac", ".wav"))
 
 
 def main() -> None:
@@ -42,22 +59,32 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     groups = [(folder, prefix) for folder in arguments.sets for prefix in arguments.columns or [""]]
-    sets = [sorted(folder.glob(f"noisy/{prefix}*")) for folder, prefix in groups]
+    sets = [recordings(folder, prefix) for folder, prefix in groups]
     for (folder, prefix), files in zip(groups, sets, strict=True):
         if not files:
-            parser.error(f"no files match {folder}/noisy/{prefix}*")
-    print(
-        f"| {' / '.join(prefix or folder.name for folder, prefix in groups)} | PESQ | STOI | SI-SDR, dB |\n|---|---|---|---|"
-    )
+            parser.error(f"{folder} has no WAV or FLAC files named {prefix}*")
+    digits = PAIRED | UNPAIRED
+    print(f"| {' / '.join(prefix or folder.name for folder, prefix in groups)} | {' | '.join(digits)} |")
+    print("|---" * (len(digits) + 1) + "|")
     with ProcessPoolExecutor() as pool:
         for system in arguments.system or SYSTEMS:
-            means = np.array([
-                np.mean(list(tqdm(pool.map(score, [(system, f) for f in files]), system, len(files), leave=False, disable=None)), 0)
+            scores = [
+                list(
+                    tqdm(
+                        pool.map(score, [(system, f) for f in files]),
+                        system,
+                        len(files),
+                        leave=False,
+                        disable=None,
+                    )
+                )
                 for files in sets
-            ])  # fmt: skip
+            ]
             cells = (
-                " / ".join(f"{value:.{digits}f}" for value in column)
-                for column, digits in zip(means.T, (3, 4, 2), strict=True)
+                " / ".join(
+                    f"{np.mean([row[name] for row in rows]):.{places}f}" for rows in scores if name in rows[0]
+                )
+                for name, places in digits.items()
             )
             print(f"| {system} | {' | '.join(cells)} |", flush=True)
 

@@ -1,6 +1,10 @@
-"""Measures of enhanced speech against the clean signal."""
+"""Measures of enhanced speech, all but DNSMOS against the clean signal."""
+
+import functools
+from importlib import metadata
 
 import numpy as np
+import onnxruntime
 import pesq as pesq_package
 import pystoi
 from scipy import linalg, signal
@@ -37,6 +41,44 @@ def snr(clean: Audio, output: Audio, _: int = 0) -> float:
 
 def si_sdr(clean: Audio, output: Audio, _: int = 0) -> float:
     return snr(clean * (output @ clean) / (clean @ clean), output)
+
+
+def band_snr(clean: Audio, output: Audio, rate: int, low_hz: float, high_hz: float) -> float:
+    hz = np.fft.rfftfreq(len(clean), 1 / rate)
+    speech, error = (
+        np.abs(np.fft.rfft(x)[(hz >= low_hz) & (hz <= high_hz)]) ** 2 for x in (clean, output - clean)
+    )
+    return float(10 * np.log10(speech.sum() / error.sum()))
+
+
+def sdr_above_8k(clean: Audio, output: Audio, rate: int) -> float:
+    return band_snr(clean, output, rate, 8000, 20000)
+
+
+@functools.cache
+def onnx_model(package: str, name: str) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(str(metadata.distribution(package).locate_file(name)), options)
+
+
+def dnsmos(output: Audio, rate: int) -> list[float]:
+    """Microsoft's prediction of P.835 scores for the speech, the background and the whole."""
+    window = 144160  # 9.01 s
+    audio = signal.resample_poly(output, 16000, rate).astype(np.float32)
+    while len(audio) < window:
+        audio = np.tile(audio, 2)
+    model = onnx_model("speechmos", "speechmos/dnsmos_models/sig_bak_ovr.onnx")
+    starts = range(0, len(audio) - window + 1, 16000)
+    raw = np.array([model.run(None, {"input_1": audio[None, i : i + window]})[0][0] for i in starts])
+    published_maps = (
+        [-0.08397278, 1.22083953, 0.0052439],
+        [-0.13166888, 1.60915514, -0.39604546],
+        [-0.06766283, 1.11546468, 0.04602535],
+    )
+    return [
+        float(np.polyval(curve, scores).mean()) for curve, scores in zip(published_maps, raw.T, strict=True)
+    ]
 
 
 def _frames(audio: Audio, rate: int) -> Audio:

@@ -45,7 +45,7 @@ def main() -> None:
 
     reference = transcripts("clean", "noisy")
     print(f"| {sum(len(text.split()) for text in reference)} words | Word error rate |\n|---|---|")
-    for system in arguments.system or ["noisy", "default", "@preset=speech-recognition"]:
+    for system in arguments.system or ["noisy", "default", "model=large", "@preset=speech-recognition"]:
         print(f"| {system} | {100 * jiwer.wer(reference, transcripts('noisy', system)):.1f} % |", flush=True)
 
 

@@ -31,16 +31,16 @@
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 20")
 #define VECTOR(type, bytes) type __attribute__((vector_size(bytes)))
-#define UNALIGNED __attribute__((aligned(1), may_alias))
+#define ANY_ADDRESS __attribute__((aligned(1), may_alias))
 
 typedef VECTOR(float, LANES * 4) vf;
 typedef VECTOR(int32_t, LANES * 4) vi;
 typedef VECTOR(uint32_t, LANES * 4) vu;
 typedef VECTOR(long long, LANES * 4) vraw;
 typedef VECTOR(uint8_t, LANES) vbytes;
-typedef vf vf_memory UNALIGNED;
-typedef vi vi_memory UNALIGNED;
-typedef int32_t quad_memory UNALIGNED;
+typedef vf vf_memory ANY_ADDRESS;
+typedef vi vi_memory ANY_ADDRESS;
+typedef int32_t quad_memory ANY_ADDRESS;
 
 INLINE vf load(const float *from) { return *(const vf_memory *)from; }
 INLINE void store(float *to, vf value) { *(vf_memory *)to = value; }
@@ -99,12 +99,27 @@ INLINE vi gather(const void *table, vi index) {
 INLINE vf lane_numbers(void) { return (vf){EACH_LANE(LANE_INDEX)}; }
 INLINE vf reverse(vf value) { return SHUFFLE(value, value, REVERSED); }
 
-/* Adds neighbours, until every lane holds the whole sum. */
-INLINE float sum_lanes(vf value) {
-  UNROLL
-  for (int left = LANES; left > 1; left /= 2)
-    value = SHUFFLE(value, value, EVEN) + SHUFFLE(value, value, ODD);
-  return value[0];
+#define TWO_APART(i) ((i) ^ 2)
+#define FOUR_APART(i) (((i) ^ 4) % LANES)
+#define EIGHT_APART(i) (((i) ^ 8) % LANES)
+
+/* Joins halves, until every lane holds the result. */
+INLINE float reduce(vf value, vf (*join)(vf, vf)) {
+  if (LANES > 8)
+    value = join(value, SHUFFLE(value, value, EIGHT_APART));
+  if (LANES > 4)
+    value = join(value, SHUFFLE(value, value, FOUR_APART));
+  value = join(value, SHUFFLE(value, value, TWO_APART));
+  return join(value, SHUFFLE(value, value, NEIGHBOUR))[0];
+}
+
+INLINE vf vadd(vf a, vf b) { return a + b; }
+INLINE float sum_lanes(vf value) { return reduce(value, vadd); }
+INLINE float max_lanes(vf value) { return reduce(value, vmax); }
+
+/* Where in a word lies the byte that is at this offset in memory. */
+INLINE int byte_shift(int offset) {
+  return 8 * (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 3 - offset : offset);
 }
 
 typedef struct {

@@ -7,29 +7,37 @@
 #include "support/memory.h"
 #include "support/shared.h"
 
-#define MODEL_TOP_HZ 8000.0
-/* The lowest bands are evenly spaced. */
-#define LINEAR_BAND_HZ 31.25
-enum { LINEAR_BANDS = 40 };
+/* The bands are evenly spaced, then geometric up to the wide top, and then even again. */
+constexpr double LINEAR_BAND_HZ = 31.25;
+constexpr double WIDE_TOP_HZ = 8000;
+constexpr double FULL_TOP_HZ = 20000;
 /* How long before its end the analysis window has its centre of energy. */
-#define WINDOW_CENTRE_SECONDS 0.0136
-enum { MOST_BINS = 384, TELEPHONE_RATE = 8000 };
+constexpr double WINDOW_CENTRE_SECONDS = 0.0136;
+enum { MOST_BINS = 1024, NARROW_RATE = 8000, WIDE_RATE = 16000 };
+
+typedef struct {
+  EnhFraming framing;
+  size_t model_bands;
+} Key;
 
 /* Where a frequency lies on the scale of band numbers, linear between the bands' centres. */
 static double band_position(double hz) {
-  const double knee = LINEAR_BANDS * LINEAR_BAND_HZ;
-  const double step = log(MODEL_TOP_HZ / knee) / (ENH_BANDS - LINEAR_BANDS - 1);
+  const double knee = ENH_LINEAR_BANDS * LINEAR_BAND_HZ;
+  const double step = log(WIDE_TOP_HZ / knee) / (ENH_WIDE_BANDS - ENH_LINEAR_BANDS - 1);
   if (hz <= knee)
     return hz / LINEAR_BAND_HZ;
+  if (hz > WIDE_TOP_HZ)
+    return ENH_WIDE_BANDS - 1 +
+           (hz - WIDE_TOP_HZ) / (FULL_TOP_HZ - WIDE_TOP_HZ) * (ENH_BANDS - ENH_WIDE_BANDS);
   const double whole = floor(log(hz / knee) / step), centre = knee * exp(whole * step);
-  return LINEAR_BANDS + whole + (hz / centre - 1) / expm1(step);
+  return ENH_LINEAR_BANDS + whole + (hz / centre - 1) / expm1(step);
 }
 
 typedef struct {
   double position[MOST_BINS];
   size_t bins; /* that exist and lie in the model's range */
   double width[ENH_BANDS];
-  size_t refined;
+  size_t heard, refined;
 } Triangles;
 
 static double triangle(const Triangles *t, size_t bin, size_t band) {
@@ -93,22 +101,48 @@ static EnhBanded pack(EnhArena *arena, const Triangles *t, Weight *weight, size_
 static void lay_out(EnhBands *bands, EnhArena *arena, const Triangles *t, size_t covered) {
   enh_take(arena, sizeof *bands);
   bands->bins = covered;
+  bands->heard = (int)t->heard;
   bands->refined = (int)t->refined;
-  bands->to_bands = pack(arena, t, band_from_bin, ENH_BANDS, t->bins);
+  bands->to_bands = pack(arena, t, band_from_bin, t->heard, t->bins);
   bands->to_bins = pack(arena, t, bin_from_band, covered, ENH_BANDS);
 }
 
-static EnhStatus build(const void *key, size_t key_size, void **table, EnhError *error) {
-  (void)key_size;
-  const EnhFraming *framing = key;
+static void fill_turns(EnhBands *bands, const EnhFraming *framing) {
   const double bin_hz = enh_bin_hz(framing);
-  const size_t covered = enh_bins_up_to(framing, MODEL_TOP_HZ);
-  Triangles t = {.bins = enh_min((size_t)(MODEL_TOP_HZ / bin_hz) + 1, framing->bins)};
-  t.refined = framing->rate <= TELEPHONE_RATE ? ENH_LEVEL_BANDS : ENH_BANDS;
+  const double step_seconds = (double)framing->frame / 2 / (double)framing->rate;
+  for (size_t k = 0; k < ENH_PHASE_BINS; k++) {
+    bands->advance_re[k] = (float)cos(2 * M_PI * (double)k * bin_hz * step_seconds);
+    bands->advance_im[k] = (float)-sin(2 * M_PI * (double)k * bin_hz * step_seconds);
+  }
+  const double turn = 2 * M_PI * WINDOW_CENTRE_SECONDS * (LINEAR_BAND_HZ - bin_hz);
+  bands->centre_re = (float)cos(turn);
+  bands->centre_im = (float)sin(turn);
+  for (int tap = 0; tap < ENH_FILTER_TAPS; tap++) {
+    for (int band = 0; band < ENH_LINEAR_BANDS; band++) {
+      const double angle =
+          2 * M_PI * band * LINEAR_BAND_HZ * (tap - ENH_MAX_LOOKAHEAD) * step_seconds;
+      bands->turn_re[tap][band] = (float)cos(angle);
+      bands->turn_im[tap][band] = (float)-sin(angle);
+    }
+  }
+}
+
+static EnhStatus build(const void *bytes, size_t, void **table, EnhError *error) {
+  const Key *key = bytes;
+  const EnhFraming *framing = &key->framing;
+  const bool full_band = key->model_bands == ENH_BANDS;
+  const double bin_hz = enh_bin_hz(framing), top_hz = full_band ? FULL_TOP_HZ : WIDE_TOP_HZ;
+  const size_t covered = enh_bins_up_to(framing, top_hz);
+  Triangles t = {.bins = enh_min((size_t)(top_hz / bin_hz) + 1, framing->bins)};
+  t.refined = framing->rate <= NARROW_RATE ? ENH_NARROW_BANDS
+              : framing->rate <= WIDE_RATE ? ENH_WIDE_BANDS
+                                           : key->model_bands;
+  /* Models without the top bands were trained to hear all of theirs at any rate. */
+  t.heard = full_band ? t.refined : key->model_bands;
   for (size_t k = 0; k < MOST_BINS; k++)
-    t.position[k] = fmin(band_position((double)k * bin_hz), ENH_BANDS - 1);
+    t.position[k] = fmin(band_position((double)k * bin_hz), (double)key->model_bands - 1);
   /* Bins past half the rate count as silent, as they did in training. */
-  for (size_t k = 0; (double)k * bin_hz <= MODEL_TOP_HZ; k++)
+  for (size_t k = 0; (double)k * bin_hz <= top_hz; k++)
     for (size_t band = (size_t)t.position[k]; band < ENH_BANDS && (double)band < t.position[k] + 1;
          band++)
       t.width[band] += triangle(&t, k, band);
@@ -119,20 +153,14 @@ static EnhStatus build(const void *key, size_t key_size, void **table, EnhError 
   if (!bands)
     return enh_out_of_memory(error);
   lay_out(bands, &(EnhArena){.base = (char *)bands}, &t, covered);
-
-  const double step_seconds = (double)framing->frame / 2 / (double)framing->rate;
-  for (size_t k = 0; k < ENH_PHASE_BINS; k++) {
-    bands->advance_re[k] = (float)cos(2 * M_PI * (double)k * bin_hz * step_seconds);
-    bands->advance_im[k] = (float)-sin(2 * M_PI * (double)k * bin_hz * step_seconds);
-  }
-  const double turn = 2 * M_PI * WINDOW_CENTRE_SECONDS * (LINEAR_BAND_HZ - bin_hz);
-  bands->centre_re = (float)cos(turn);
-  bands->centre_im = (float)sin(turn);
+  fill_turns(bands, framing);
   *table = bands;
   return ENH_OK;
 }
 
-const EnhBands *enh_bands_acquire(const EnhFraming *framing, EnhStatus *status, EnhError *error) {
-  static const EnhTableKind kind = {build, free};
-  return enh_shared_acquire(&kind, framing, sizeof *framing, status, error);
+const EnhBands *enh_bands_acquire(const EnhFraming *framing, size_t model_bands, EnhStatus *status,
+                                  EnhError *error) {
+  static const EnhTableKind kind = {build, enh_free};
+  const Key key = {*framing, model_bands};
+  return enh_shared_acquire(&kind, &key, sizeof key, status, error);
 }

@@ -4,8 +4,6 @@
 #include "kernels/network.h"
 #include "stft/framing.h"
 
-/* Runs are this multiple long, so a vector of inputs needs that much slack. */
-enum { ENH_BAND_RUN_MULTIPLE = 4 };
-
-/* Shared: see enh_shared_acquire(). */
-const EnhBands *enh_bands_acquire(const EnhFraming *framing, EnhStatus *status, EnhError *error);
+/* For a model of this many bands. Shared: see enh_shared_acquire(). */
+const EnhBands *enh_bands_acquire(const EnhFraming *framing, size_t model_bands, EnhStatus *status,
+                                  EnhError *error);

@@ -69,48 +69,128 @@ static bool is_refused(bool as_model, const uint8_t *file, size_t size, const ch
   return refused;
 }
 
-static void damaged_and_newer_files_are_refused(void) {
+/* Where a file has its first number that could be impossible. */
+typedef struct {
+  const char *name;
+  bool is_model;
+  uint32_t version, newest_version;
+  size_t first_float;
+} Stored;
+
+enum { LAYER_HEADER = 16, FIRST_LAYER = ENH_HEADER_SIZE + 4, ROW_HEADER = 8 };
+static const Stored profile = {"version-1.enhnoise", false, 1, 1, ENH_HEADER_SIZE + 4};
+static const Stored models[] = {
+    {"version-1.enhmodel", true, 1, 2, ENH_HEADER_SIZE},
+    {"../../enhance/net/small.enhmodel", true, 2, 2, FIRST_LAYER + LAYER_HEADER},
+    {"../../enhance/net/large.enhmodel", true, 2, 2, FIRST_LAYER + LAYER_HEADER},
+};
+
+static void seal(const Stored *stored, uint32_t version, uint8_t *file, size_t size) {
+  enh_container_seal(&(EnhFileKind){stored->is_model ? "ENHMODEL" : "ENHNOISE", "", version}, file,
+                     size);
+}
+
+static void check_damage(const Stored *stored) {
   Random random = {1};
-  for (int model = 0; model <= 1; model++) {
+  const bool model = stored->is_model;
+  size_t size;
+  uint8_t *file = read_test_file(stored->name, &size);
+  CHECK(!is_refused(model, file, size, ""));
+  CHECK(is_refused(!model, file, size, "not a speechenhance"));
+  CHECK(is_refused(model, file, 0, "not a speechenhance"));
+  CHECK(is_refused(model, file, 12, "cut short"));
+  CHECK(is_refused(model, file, size - 1, "damaged"));
+  for (int i = 0; i < 10; i++) {
+    const size_t at = ENH_HEADER_SIZE + below(&random, size - ENH_HEADER_SIZE),
+                 bit = 1U << below(&random, 8);
+    file[at] ^= bit;
+    CHECK(is_refused(model, file, size, "checksum"));
+    file[at] ^= bit;
+  }
+  enh_write_float(file + stored->first_float, NAN);
+  seal(stored, stored->version, file, size);
+  CHECK(is_refused(model, file, size, "impossible"));
+  seal(stored, stored->newest_version + 1, file, size);
+  CHECK(is_refused(model, file, size, "newer"));
+  free(file);
+}
+
+static void damaged_and_newer_files_are_refused(void) {
+  check_damage(&profile);
+  for (size_t i = 0; i < COUNT(models); i++)
+    check_damage(&models[i]);
+}
+
+/* Each change keeps the checksum right, as a faulty exporter would. */
+static void a_model_is_refused_by_the_layer_at_fault(void) {
+  const Stored *large = &models[2];
+  size_t size;
+  uint8_t *file = read_test_file(large->name, &size);
+  size_t layers = 0;
+  for (size_t at = FIRST_LAYER, end; at < size - 4; at = end, layers++) {
+    end = at + LAYER_HEADER +
+          (size_t)enh_read_u32(file + at + 8) * (ROW_HEADER + enh_read_u32(file + at + 12));
+    char name[9] = {};
+    memcpy(name, file + at, 8);
+    /* The fields in turn: the name, the outputs and the inputs. */
+    uint8_t *changed = file + at + (size_t[]){0, 11, 12}[layers % 3];
+    *changed ^= 0x80;
+    seal(large, 2, file, size);
+    CHECK(is_refused(true, file, size, changed == file + at ? "is missing" : name));
+    *changed ^= 0x80;
+  }
+  CHECK(layers > 20);
+  file[ENH_HEADER_SIZE] = 3;
+  seal(large, 2, file, size);
+  CHECK(is_refused(true, file, size, "look-ahead"));
+  file[ENH_HEADER_SIZE] = 0;
+  seal(large, 2, file, size);
+  CHECK(is_refused(true, file, size, "follow its last layer"));
+  file[ENH_HEADER_SIZE] = 2;
+  seal(large, 2, file, size - 1);
+  CHECK(is_refused(true, file, size - 1, "'answer' is cut short"));
+  free(file);
+}
+
+static void weights_that_could_overflow_are_refused(void) {
+  for (size_t i = 0; i < COUNT(models); i++) {
     size_t size;
-    uint8_t *file = read_test_file(
-        model ? "../../enhance/net/small.enhmodel" : "version-1.enhnoise", &size);
-    CHECK(!is_refused(model, file, size, ""));
-    CHECK(is_refused(!model, file, size, "not a speechenhance"));
-    CHECK(is_refused(model, file, 0, "not a speechenhance"));
-    CHECK(is_refused(model, file, 12, "cut short"));
-    CHECK(is_refused(model, file, size - 1, "damaged"));
-    for (int i = 0; i < 20; i++) {
-      const size_t at = ENH_HEADER_SIZE + below(&random, size - ENH_HEADER_SIZE),
-                   bit = 1U << below(&random, 8);
-      file[at] ^= bit;
-      CHECK(is_refused(model, file, size, "checksum"));
-      file[at] ^= bit;
+    uint8_t *file = read_test_file(models[i].name, &size);
+    /* The first row of the file or, in the large model, the last. */
+    enum { INPUTS = 24, LAST_INPUTS = 16 };
+    int8_t *weights = i < 2 ? memset(file + models[i].first_float + ROW_HEADER, 0, INPUTS)
+                            : memset(file + size - 4 - LAST_INPUTS, 0, LAST_INPUTS);
+    for (int sum = 258; sum <= 259; sum++) {
+      weights[0] = weights[1] = -127;
+      weights[2] = weights[3] = weights[5] = 127;
+      weights[4] = (int8_t)(254 - sum);
+      seal(&models[i], models[i].version, file, size);
+      CHECK(is_refused(true, file, size, "impossible") == (sum > 258));
     }
-    EnhFileKind kind = {model ? "ENHMODEL" : "ENHNOISE", "", 1};
-    enh_write_float(file + ENH_HEADER_SIZE + 4, NAN);
-    enh_container_seal(&kind, file, size);
-    CHECK(is_refused(model, file, size, "impossible"));
-    kind.version = 2;
-    enh_container_seal(&kind, file, size);
-    CHECK(is_refused(model, file, size, "newer"));
     free(file);
   }
 }
 
-static void weights_that_could_overflow_are_refused(void) {
+/* The model and the output are those of release 0.1, and must never be replaced. */
+static void a_version_1_model_sounds_as_it_did(void) {
+  enum { RATE = 48000, LENGTH = RATE };
+  EnhConfig config;
+  enh_config_init(&config, RATE, 1);
   size_t size;
-  uint8_t *file = read_test_file("../../enhance/net/small.enhmodel", &size);
-  enum { ROW_HEADER = 8, FIRST_ROW_INPUTS = 24 };
-  int8_t *weights = memset(file + ENH_HEADER_SIZE + ROW_HEADER, 0, FIRST_ROW_INPUTS);
-  for (int sum = 258; sum <= 259; sum++) {
-    weights[0] = weights[1] = -127;
-    weights[2] = weights[3] = weights[5] = 127;
-    weights[4] = (int8_t)(254 - sum);
-    enh_container_seal(&(EnhFileKind){"ENHMODEL", "", 1}, file, size);
-    CHECK(is_refused(true, file, size, "impossible") == (sum > 258));
-  }
-  free(file);
+  void *model = read_test_file("version-1.enhmodel", &config.model_size);
+  uint8_t *stored = read_test_file("version-1-sound.s16", &size);
+  CHECK(size == 4 * (size_t)LENGTH);
+  static float pair[2 * LENGTH];
+  for (size_t i = 0; i < COUNT(pair); i++)
+    pair[i] = (float)(int16_t)(stored[2 * i] | stored[2 * i + 1] << 8) / 32768;
+  config.model = model;
+  Enh *enh = must_create(&config, nullptr, 30);
+  float *out = enhance_all(enh, pair, LENGTH, 1);
+  CHECK_RANGE(difference_db(out, pair + LENGTH, LENGTH) - level_db(out, LENGTH), -120, -35);
+  enh_destroy(enh);
+  free(out);
+  free(stored);
+  free(model);
 }
 
 static void settings_past_the_limits_are_refused_by_name(void) {
@@ -122,8 +202,8 @@ static void settings_past_the_limits_are_refused_by_name(void) {
       {{.rate = 4000000000U, .channels = 1, .frame_ms = 20, .overlap = 50}, "rate"},
       {{.rate = 8000, .channels = 65, .frame_ms = 20, .overlap = 50}, "channels"},
       {{.rate = 8000, .channels = 0, .frame_ms = 20, .overlap = 50}, "channels"},
-      {{.rate = 8000, .channels = 1, .frame_ms = 1e9, .overlap = 50}, "frame length"},
-      {{.rate = 8000, .channels = 1, .frame_ms = NAN, .overlap = 50}, "frame length"},
+      {{.rate = 8000, .channels = 1, .frame_ms = 1e9, .overlap = 50}, "frame-length"},
+      {{.rate = 8000, .channels = 1, .frame_ms = NAN, .overlap = 50}, "frame-length"},
       {{.rate = 8000, .channels = 1, .frame_ms = 20, .overlap = 60}, "overlap"},
       {{.rate = 8000,
         .channels = 1,
@@ -131,7 +211,7 @@ static void settings_past_the_limits_are_refused_by_name(void) {
         .overlap = 50,
         .model = "",
         .model_size = SIZE_MAX},
-       "model size"},
+       "model-location"},
   };
   for (size_t i = 0; i < COUNT(cases); i++) {
     Enh *enh;
@@ -156,6 +236,8 @@ int main(void) {
   RUN(a_learned_profile_loads_at_any_rate);
   RUN(a_version_1_profile_still_opens);
   RUN(damaged_and_newer_files_are_refused);
+  RUN(a_model_is_refused_by_the_layer_at_fault);
+  RUN(a_version_1_model_sounds_as_it_did);
   RUN(weights_that_could_overflow_are_refused);
   RUN(settings_past_the_limits_are_refused_by_name);
   RUN(the_speech_prior_is_fitted_to_the_level_of_the_bins);

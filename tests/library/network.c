@@ -26,11 +26,13 @@ static void bands_lie_at_their_frequencies_at_any_rate(void) {
     Enh *enh = must_create(&config, NULL, 30);
     const double bin_hz = enh_bin_hz(&enh->plan->stft.framing);
     for (size_t band = 0; band < ENH_BANDS; band++) {
-      const double hz =
-          band < 40 ? 31.25 * (double)band : 1250 * pow(6.4, (double)(band - 40) / 39);
-      if (hz > fmin(0.47 * config.rate, 7800))
+      const double hz = band < 40   ? 31.25 * (double)band
+                        : band < 80 ? 1250 * pow(6.4, (double)(band - 40) / 39)
+                                    : 8000 + 750 * (double)(band - 79);
+      if (hz > fmin(0.45 * config.rate, 19500))
         break;
-      CHECK_NEAR(mean_input(&enh->plan->network.bands->to_bands, band) * bin_hz, hz, 16);
+      CHECK_NEAR(mean_input(&enh->plan->network.bands->to_bands, band) * bin_hz, hz,
+                 band == 79 ? 140 : 16); /* where the spacing changes, a triangle leans */
       CHECK_NEAR(mean_input(&enh->plan->network.bands->to_bins, (size_t)(hz / bin_hz + 0.5)),
                  (double)band, 0.51);
     }
@@ -38,39 +40,73 @@ static void bands_lie_at_their_frequencies_at_any_rate(void) {
   }
 }
 
-/* enhance/train/reference.py writes the file: a second of audio, then PyTorch's Wiener gains. */
-static void network_matches_pytorch(void) {
-  enum { HOPS = 100, HOP = 160, BINS = 257 };
+/* enhance/train/reference.py writes the file. For each rate it has the audio, each model's Wiener
+ * gains at every fifth bin, and at 16 kHz the large model's output. */
+enum { HOPS = 70, EVERY_BIN = 5 };
+/* The start is corrected outside the network. */
+enum { FIRST_HOP = 20 };
+
+static float *take_samples(const uint8_t **next, size_t count) {
+  float *samples = calloc(count, sizeof *samples);
+  for (size_t i = 0; i < count; i++, *next += 2)
+    samples[i] = (float)(int16_t)((*next)[0] | (*next)[1] << 8) / 32768;
+  return samples;
+}
+
+static void check_gains(const EnhConfig *config, const float *audio, float *out,
+                        const uint8_t *expected, size_t bins) {
+  const size_t hop_size = config->rate / 100;
+  Enh *enh = must_create(config, nullptr, 36.5);
+  double mean = 0, worst = 0;
+  for (size_t hop = 0; hop < HOPS; hop++) {
+    enh_process_hops(enh, audio + hop * hop_size, out + hop * hop_size, 1);
+    for (size_t k = 1; k < bins && hop >= FIRST_HOP; k++) {
+      const double xi = enh->tracks[0].bins.xi[k * EVERY_BIN],
+                   error = fabs(xi / (1 + xi) - expected[hop * bins + k] / 255.0);
+      mean += error / (double)((HOPS - FIRST_HOP) * bins);
+      worst = fmax(worst, error);
+    }
+  }
+  CHECK_RANGE(mean, 0, 0.015); /* what activations of 7 bits cost */
+  CHECK_RANGE(worst, 0, 0.25);
+  enh_destroy(enh);
+}
+
+static void networks_match_pytorch(void) {
   size_t size;
-  int16_t *audio = read_test_file("network.bin", &size), out[HOP];
-  const uint8_t *expected = (const uint8_t *)(audio + HOPS * HOP);
-  CHECK(size == HOPS * (HOP * sizeof *audio + BINS));
-  EnhConfig config;
-  enh_config_init(&config, 16000, 1);
-  config.format = ENH_FORMAT_S16;
-  FOR_EACH_ISA (isa) {
-    config.max_isa = isa;
-    Enh *enh = must_create(&config, NULL, 30);
-    double mean = 0, worst = 0;
-    for (size_t hop = 0; hop < HOPS; hop++) {
-      enh_process_hops(enh, audio + hop * HOP, out, 1);
-      /* The start is corrected outside the network. */
-      for (size_t k = 0; k < BINS && hop >= 16; k++) {
-        const double xi = enh->tracks[0].bins.xi[k],
-                     error = fabs(xi / (1 + xi) - expected[hop * BINS + k] / 255.0);
-        mean += error / (HOPS * BINS);
-        worst = fmax(worst, error);
+  uint8_t *file = read_test_file("network.bin", &size);
+  const uint8_t *next = file;
+  const unsigned rates[] = {8000, 16000, 48000};
+  for (size_t i = 0; i < COUNT(rates); i++) {
+    const size_t length = HOPS * rates[i] / 100, first = FIRST_HOP * rates[i] / 100;
+    const size_t bins = (enh_min(rates[i] / 2, 20000) * 4 / 125 + EVERY_BIN - 1) / EVERY_BIN;
+    float *audio = take_samples(&next, length), *out = calloc(length, sizeof *out);
+    const uint8_t *gains = next;
+    next += 2 * bins * HOPS;
+    float *filtered = rates[i] == 16000 ? take_samples(&next, length) : nullptr;
+    EnhConfig config;
+    enh_config_init(&config, rates[i], 1);
+    FOR_EACH_ISA (isa) {
+      config.max_isa = isa;
+      config.built_in_model = ENH_MODEL_SMALL;
+      check_gains(&config, audio, out, gains, bins);
+      config.built_in_model = ENH_MODEL_LARGE;
+      check_gains(&config, audio, out, gains + bins * HOPS, bins);
+      if (filtered) {
+        const double error_db = difference_db(out + first, filtered + first, length - first);
+        CHECK_RANGE(error_db - level_db(filtered + first, length - first), -100, -30);
       }
     }
-    CHECK_RANGE(mean, 0, 0.007); /* what activations of 7 bits cost */
-    CHECK_RANGE(worst, 0, 0.1);
-    enh_destroy(enh);
+    free(filtered);
+    free(out);
+    free(audio);
   }
-  free(audio);
+  CHECK(next == file + size);
+  free(file);
 }
 
 int main(void) {
   RUN(bands_lie_at_their_frequencies_at_any_rate);
-  RUN(network_matches_pytorch);
+  RUN(networks_match_pytorch);
   return check_finish();
 }

@@ -44,6 +44,30 @@ static void keypad_digits_of_40_ms_are_kept(void) {
   }
 }
 
+/* In loud noise a digit takes a while to be sure of, but the next ones pass from their start. */
+static void dialling_in_loud_noise_is_kept(void) {
+  const size_t length = SECOND / 10, step = SECOND / 4, total = 4 * SECOND;
+  start_with_noise(total, -25);
+  cleared(part);
+  for (size_t at = SECOND; at < total; at += step) {
+    add_tone(part + at, length, SECOND, 770, -25);
+    add_tone(part + at, length, SECOND, 1477, -25);
+  }
+  add(in, part, total);
+  const float *out = run(SECOND, total);
+  for (size_t at = SECOND + step; at < total; at += step)
+    CHECK_RANGE(kept_db(out + at, part + at, length) - kept_db(in + at, part + at, length), -0.7,
+                0.1);
+}
+
+/* Also by the large model, whose complex filter comes after the gain. */
+static void a_kept_tone_passes_unchanged(void) {
+  start_with_noise(2 * SECOND, -80);
+  add_tone(in + SECOND, SECOND, SECOND, 2100, -20);
+  const size_t at = 3 * SECOND / 2;
+  CHECK_RANGE(difference_db(run(SECOND, 2 * SECOND) + at, in + at, SECOND / 4), -100, -50);
+}
+
 static void busy_ringing_and_fax_tones_are_kept(void) {
   static const struct {
     double hz[2], on, off;
@@ -273,6 +297,8 @@ static void a_far_talker_comes_out_no_worse(void) {
 
 static void run_tests(void) {
   RUN(keypad_digits_of_40_ms_are_kept);
+  RUN(dialling_in_loud_noise_is_kept);
+  RUN(a_kept_tone_passes_unchanged);
   RUN(busy_ringing_and_fax_tones_are_kept);
   RUN(a_whine_goes_even_at_the_pitch_of_a_call_tone);
   RUN(a_whine_that_sets_in_later_goes_too);

@@ -3,6 +3,9 @@
 #include <math.h>
 
 constexpr double SPEECH_THRESHOLD = 0.5;
+/* With no past to compare it to, any sound is as likely speech as not. */
+constexpr double OPENING_THRESHOLD = 0.9;
+constexpr GstClockTime OPENING = 100'000'000;
 
 typedef struct {
   GstClockTime stream, running;
@@ -58,6 +61,7 @@ static void set_speaking(Meter *meter, gboolean speaking, GstClockTime time) {
 }
 
 void meter_reset(Meter *meter) {
+  meter->heard = 0;
   meter->interval = (Interval){};
   meter_end_speech(meter);
   outbox_flush(&meter->outbox);
@@ -105,9 +109,12 @@ void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, Gs
                GstClockTime duration) {
   EnhLevels levels;
   enh_get_levels(enh, &levels);
+  const double threshold =
+      meter->heard < OPENING && !meter->speaking ? OPENING_THRESHOLD : SPEECH_THRESHOLD;
+  meter->heard += levels.input_power > 0 ? duration : 0;
   if (!settings->post_speech) {
     meter_end_speech(meter);
-  } else if (levels.speech_probability > SPEECH_THRESHOLD) {
+  } else if (levels.speech_probability > threshold) {
     set_speaking(meter, TRUE, time);
     meter->pause = 0;
     meter->end = later(time, duration);

@@ -14,6 +14,7 @@ typedef struct {
   Outbox outbox;
   Interval interval;
   gboolean speaking;
+  GstClockTime heard; /* sound since the reset */
   GstClockTime pause; /* since the last hop of speech */
   GstClockTime end;   /* the timestamp up to which there has been audio or a gap */
 } Meter;
@@ -31,7 +32,7 @@ void meter_end_hangover(Meter *meter, GstClockTime hangover);
 void meter_post_levels(Meter *meter);
 /* Posts that speech has stopped, if it had started. */
 void meter_end_speech(Meter *meter);
-/* The same, and drops the interval that has begun. */
+/* The same for a new stream. Drops the interval that has begun. */
 void meter_reset(Meter *meter);
 static inline gboolean meter_is_idle(const Meter *meter, const MessageSettings *settings) {
   return !settings->post_levels && !settings->post_speech && !meter->speaking &&

@@ -247,6 +247,7 @@ static gboolean sink_event(GstBaseTransform *transform, GstEvent *event) {
     finish_for(self, event);
     GST_DEBUG_OBJECT(self, "resetting the estimates for a new stream");
     engine_reset(&self->engine, ENH_RESET_ALL);
+    meter_reset(&s->meter);
     break;
   case GST_EVENT_SEGMENT:
     finish_for(self, event);

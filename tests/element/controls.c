@@ -168,6 +168,19 @@ GST_END_TEST
 
 static void count_call(guint *calls) { ++*calls; }
 
+GST_START_TEST(a_model_file_sets_the_sound_and_the_latency) {
+  const char *const large = "model-location=\"" TEST_DATA "/../../enhance/net/large.enhmodel\"";
+  const char *const version_1 = LARGE "model-location=\"" TEST_DATA "/version-1.enhmodel\"";
+  fail_unless(sound_alike(large, LARGE));
+  GstHarness *h = start(__i__ ? large : version_1);
+  fail_unless_equals_uint64(gst_harness_query_latency(h), (__i__ ? 40 : 20) * GST_MSECOND);
+  push(h, noise, 0, 2 * RATE);
+  g_autoptr(GBytes) out = collect_to_eos(h);
+  fail_unless(level_db(floats(out) + RATE, RATE) < -55);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(a_change_of_stage_is_notified) {
   GstHarness *h = start("");
   guint calls = 0;
@@ -345,6 +358,7 @@ static Suite *controls_suite(void) {
   tcase_add_test(tests, bad_settings_are_an_error_at_start);
   tcase_add_test(tests, bad_settings_while_playing_warn_once_and_change_nothing);
   tcase_add_test(tests, the_statistical_stage_runs_where_the_model_cannot_and_says_so);
+  tcase_add_loop_test(tests, a_model_file_sets_the_sound_and_the_latency, 0, 2);
   tcase_add_test(tests, a_change_of_stage_is_notified);
   tcase_add_test(tests, every_estimator_runs_on_the_network);
   tcase_add_loop_test(tests, the_framing_and_the_model_wait_for_the_next_start, 0, 2);

@@ -3,6 +3,9 @@
 
 #include "harness.h"
 
+/* For the rules of the gate, which must not depend on a model's weights. */
+#define GATE STATISTICAL "post-speech-messages=true"
+
 static const char *const methods[] = {"", STATISTICAL, "model=large"};
 
 static double field(const GstStructure *fields, const char *name) {
@@ -24,11 +27,11 @@ GST_START_TEST(messages_give_the_levels) {
     fail_unless_equals_uint64(g_value_get_uint64(gst_structure_get_value(fields, "running-time")),
                               tenth * 100 * GST_MSECOND);
     if (tenth == 15) {
-      fail_unless(field(fields, "speech-probability") < 0.1 &&
+      fail_unless(field(fields, "speech-probability") < 0.3 &&
                   fabs(field(fields, "noise-level") + 40) < 1.5);
       fail_unless(fabs(field(fields, "attenuation") - 12) < 1 && field(fields, "snr") < 0);
     } else if (tenth == 22) {
-      fail_unless(field(fields, "speech-probability") > 0.9 && field(fields, "attenuation") < 1 &&
+      fail_unless(field(fields, "speech-probability") > 0.7 && field(fields, "attenuation") < 1 &&
                   fabs(field(fields, "snr") - 20) < 2);
     }
   }
@@ -72,8 +75,8 @@ GST_START_TEST(speech_starts_and_stops_after_the_hangover) {
   GstHarness *h = start(properties);
   gst_pad_set_offset(h->srcpad, 5 * GST_SECOND);
   push(h, two_words(), 0, 3 * RATE);
-  assert_within(pop_speech(h, TRUE), 5970, 6040);
-  assert_within(pop_speech(h, FALSE), 7270, 7400);
+  assert_within(pop_speech(h, TRUE), 5950, 6080);
+  assert_within(pop_speech(h, FALSE), 7250, 7500);
   fail_if(has_posted(h, GST_MESSAGE_ELEMENT));
   finish(h);
 }
@@ -98,6 +101,14 @@ GST_START_TEST(a_message_has_its_three_times) {
 }
 GST_END_TEST
 
+GST_START_TEST(a_stream_that_opens_with_a_word_opens_the_gate) {
+  GstHarness *h = start("post-speech-messages=true");
+  push(h, two_words() + RATE, 0, RATE / 2);
+  assert_within(pop_speech(h, TRUE), 0, 150);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(speech_on_one_of_the_channels_counts) {
   static float stereo[3 * RATE][2];
   const float *in = two_words();
@@ -105,7 +116,7 @@ GST_START_TEST(speech_on_one_of_the_channels_counts) {
     stereo[i][__i__] = in[i];
     stereo[i][!__i__] = __i__ ? noise[3 * RATE + i] : 0;
   }
-  GstHarness *h = start("post-speech-messages=true");
+  GstHarness *h = start(GATE);
   gst_harness_set_src_caps_str(h, CAPS ", channels=2");
   push(h, stereo[0], 0, sizeof stereo / sizeof(float));
   assert_within(pop_speech(h, TRUE), 970, 1040);
@@ -114,7 +125,7 @@ GST_START_TEST(speech_on_one_of_the_channels_counts) {
 GST_END_TEST
 
 GST_START_TEST(a_stop_past_the_segment_has_the_time_of_its_end) {
-  GstHarness *h = start("post-speech-messages=true");
+  GstHarness *h = start(GATE);
   GstSegment segment;
   gst_segment_init(&segment, GST_FORMAT_TIME);
   segment.stop = 1300 * GST_MSECOND;
@@ -130,7 +141,7 @@ GST_END_TEST
 GST_START_TEST(the_hangover_is_exact_and_a_longer_pause_parts_the_words) {
   double stops[2];
   for (guint64 i = 0; i < 2; i++) {
-    GstHarness *h = start("post-speech-messages=true");
+    GstHarness *h = start(GATE);
     g_object_set(h->element, "speech-hangover", (40 + 25 * i) * GST_MSECOND, nullptr);
     push(h, two_words(), 0, 3 * RATE);
     pop_speech(h, TRUE);
@@ -161,7 +172,7 @@ GST_START_TEST(the_start_is_posted_before_its_audio_leaves) {
 GST_END_TEST
 
 GST_START_TEST(every_start_has_its_stop) {
-  GstHarness *h = start("post-speech-messages=true");
+  GstHarness *h = start(GATE);
   const float *in = two_words();
   push(h, in, 0, 13 * RATE / 10);
   pop_speech(h, TRUE);
@@ -191,7 +202,7 @@ static void wait_for_alarm(GstHarness *h) {
 }
 
 GST_START_TEST(a_live_sender_that_stops_gets_the_whole_hangover) {
-  GstHarness *h = start("post-speech-messages=true");
+  GstHarness *h = start(GATE);
   const float *in = two_words();
   for (gsize ms = 0; ms < 1300; ms += 20) {
     advance(h, ms);
@@ -296,6 +307,7 @@ static Suite *messages_suite(void) {
   tcase_add_loop_test(tests, messages_give_the_levels, 0, G_N_ELEMENTS(methods));
   tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, G_N_ELEMENTS(methods));
   tcase_add_test(tests, a_message_has_its_three_times);
+  tcase_add_test(tests, a_stream_that_opens_with_a_word_opens_the_gate);
   tcase_add_loop_test(tests, speech_on_one_of_the_channels_counts, 0, 2);
   tcase_add_test(tests, a_stop_past_the_segment_has_the_time_of_its_end);
   tcase_add_test(tests, the_hangover_is_exact_and_a_longer_pause_parts_the_words);

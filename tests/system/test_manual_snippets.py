@@ -20,7 +20,7 @@ INSTALLS = re.compile(r"(sudo|apt|pip|meson|cc|cmake|git|cd|export|systemctl|mkd
 SCRIPT = re.compile(r"python3? |(\.ci|examples|tests)/\S")
 STORED = {
     ".enhnoise": ROOT / "tests/data/version-1.enhnoise",
-    ".enhmodel": ROOT / "enhance/net/small.enhmodel",
+    ".enhmodel": ROOT / "tests/data/version-1.enhmodel",
 }
 STAND_INS = {
     r"\b(autoaudio|pulse|pipewire|alsa)src\b": "audiotestsrc is-live=true num-buffers=20",

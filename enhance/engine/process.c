@@ -88,6 +88,7 @@ static EnhFrame gather_frame(Enh *enh, size_t track, size_t channel_count) {
       .audible = audible,
       .has_sound = enh_has_sound(f, audible, f->lookahead),
       .complete = enh_is_complete(f, audible),
+      .gamma_from_xi = enh->plan->network_alone,
   };
 }
 

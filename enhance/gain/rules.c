@@ -23,8 +23,8 @@ static void apply_amplitude(const EnhRulePlan *plan, void *, const EnhFrame *fra
   const EnhCurve *curve = plan->table;
   const EnhGainKernels *kernels = frame->kernels->gain;
   if (curve->fits)
-    kernels->fitted(frame->bins, (const EnhFitBlock *)curve->fits, curve->blocks,
-                    frame->framing->padded);
+    (frame->gamma_from_xi ? kernels->fitted_to_prior : kernels->fitted)(
+        frame->bins, (const EnhFitBlock *)curve->fits, curve->blocks, frame->framing->padded);
   else
     kernels->tabulated(frame->bins, curve->table, curve->step_bits,
                        plan->work ? enh_adapt_beta(plan, frame, curve->start) : curve->start,

@@ -70,9 +70,7 @@ void enh_remove_offset(const EnhOffsetPlan *plan, EnhOffsetState *state, const E
   state->subtracted = to;
   if (to == 0 && from == 0)
     return;
-  float *removed = enh_channel_removal(channel, hop->framing) + sound.first;
-  const float step = (to - from) / (float)sound.count;
-  for (int i = 0; i < (int)sound.count; i++)
-    removed[i] += from + step * (float)(i + 1);
+  hop->kernels->samples->add_ramp(enh_channel_removal(channel, hop->framing) + sound.first, from,
+                                  to, sound.count);
   channel->passing[0] = state->passes ? to : 0;
 }

@@ -1,5 +1,6 @@
 /* Kernels that estimate the noise and the SNRs. */
 #include "kernels/kernels.h"
+#include "kernels/loops.h"
 #include "kernels/vmath.h"
 
 constexpr float SPEECH_SNR = 31.6228f; /* the 15 dB assumed where speech is present */
@@ -86,7 +87,7 @@ static float log_likelihood_ratio(const EnhBins *bins, size_t first, size_t end)
 
 static void decision_directed(const EnhBins *bins, float smoothing, float floor, size_t count) {
   const EnhBins b = *bins;
-  for (size_t k = 0; k < count; k += LANES) {
+  FOR_EACH_VECTOR (k, count) {
     const vf gamma = posterior_snr(load(b.power + k), load(b.noise + k));
     const vf xi = smoothing * load(b.clean + k) + (1 - smoothing) * vmax(gamma - 1, splat(0));
     store(b.gamma + k, gamma);

@@ -1,5 +1,6 @@
 /* Kernels of the gain rules. Each writes gain and clean. */
 #include "kernels/kernels.h"
+#include "kernels/loops.h"
 #include "kernels/vmath.h"
 
 constexpr float DB_PER_OCTAVE = 3.01029996f;
@@ -26,20 +27,13 @@ static void wiener(const EnhBins *bins, size_t count) {
     store_gain(&b, k, wiener_gain(&b, k));
 }
 
-/* Short passes overlap better than one long chain. Between them, gain holds the fit's variable and
- * clean the factor before the fit. */
-static void fitted(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, size_t count) {
-  const EnhBins b = *bins;
-  for (size_t k = 0; k < count; k += LANES) {
-    const vf w = wiener_gain(&b, k), shifted = w * load(b.gamma + k) + 4;
-    store(b.gain + k, 1 - 8 / shifted);
-    store(b.clean + k, w * shifted);
-  }
+/* Gives `use` the square root of P / (v + 4), from the fit's variable in gain. */
+INLINE void evaluate_fits(const EnhBins *b, const EnhFitBlock *fits, size_t blocks, size_t count,
+                          void (*use)(const EnhBins *b, size_t k, vf root)) {
   for (size_t first = 0; first < count; first += ENH_BLOCK, fits += first / ENH_BLOCK < blocks) {
     UNROLL
     for (size_t lane = 0; lane < ENH_BLOCK; lane += LANES) {
-      const size_t k = first + lane;
-      const vf t = load(b.gain + k);
+      const vf t = load(b->gain + first + lane);
       vf above = load((*fits)[ENH_FIT_DEGREE] + lane);
       vf below = load((*fits)[2 * ENH_FIT_DEGREE] + lane);
       UNROLL
@@ -47,12 +41,43 @@ static void fitted(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, 
         above = above * t + load((*fits)[power] + lane);
         below = below * t + (power ? load((*fits)[ENH_FIT_DEGREE + power] + lane) : splat(1));
       }
-      const vf root = above / below, square = root * root;
-      store(b.clean + k, load(b.clean + k) * square * square);
+      const vf ratio = above / below;
+      use(b, first + lane, ratio * ratio);
     }
   }
-  for (size_t k = 0; k < count; k += LANES)
+}
+
+INLINE void scale_power(const EnhBins *b, size_t k, vf root) {
+  store(b->clean + k, load(b->clean + k) * root * root);
+}
+
+INLINE void scale_gain(const EnhBins *b, size_t k, vf root) {
+  store_gain(b, k, load(b->clean + k) * root);
+}
+
+/* Short passes overlap better than one long chain. Between them, gain holds the fit's variable and
+ * clean the factor before the fit. */
+static void fitted(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, size_t count) {
+  const EnhBins b = *bins;
+  FOR_EACH_VECTOR (k, count) {
+    const vf w = wiener_gain(&b, k), shifted = w * load(b.gamma + k) + 4;
+    store(b.gain + k, 1 - 8 / shifted);
+    store(b.clean + k, w * shifted);
+  }
+  evaluate_fits(&b, fits, blocks, count, scale_power);
+  FOR_EACH_VECTOR (k, count)
     store_clean(&b, k, load(b.clean + k));
+}
+
+static void fitted_to_prior(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks,
+                            size_t count) {
+  const EnhBins b = *bins;
+  FOR_EACH_VECTOR (k, count) {
+    const vf xi = load(b.xi + k), shifted = xi + 4, gamma = xi + 1, inverse = 1 / (shifted * gamma);
+    store(b.gain + k, 1 - 8 * gamma * inverse);
+    store(b.clean + k, vsqrt(xi * shifted) * (shifted * inverse));
+  }
+  evaluate_fits(&b, fits, blocks, count, scale_gain);
 }
 
 static void tabulated(const EnhBins *bins, const float *table, int step_bits, const int32_t *start,
@@ -204,6 +229,7 @@ static void multidim(const EnhBins *bins, const EnhMultidimFrame *f, const EnhSp
 const EnhGainKernels FOR_ISA(enh_gain_kernels) = {
     .wiener = wiener,
     .fitted = fitted,
+    .fitted_to_prior = fitted_to_prior,
     .tabulated = tabulated,
     .mean_snr = mean_snr,
     .subtraction = subtraction,

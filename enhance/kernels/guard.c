@@ -7,25 +7,47 @@ INLINE vf first_lanes(vf value, size_t count) {
   return choose(lane_numbers() < (float)count, value, splat(0));
 }
 
+/* Here and below, several sums hide the latency of each addition. */
+enum { SUMS = 4 };
+
+INLINE float sum_all(const vf sums[SUMS]) {
+  return sum_lanes((sums[0] + sums[1]) + (sums[2] + sums[3]));
+}
+
 static EnhMoments moments(const float *values, float centre, size_t count) {
-  vf sum = {}, squares = {};
+  vf sums[SUMS] = {}, squares[SUMS] = {};
   size_t i = 0;
-  for (; i + LANES <= count; i += LANES) {
-    const vf value = load(values + i) - centre;
-    sum += value;
-    squares += value * value;
+  for (; i + SUMS * LANES <= count; i += SUMS * LANES) {
+    UNROLL
+    for (int way = 0; way < SUMS; way++) {
+      const vf value = load(values + i + way * LANES) - centre;
+      sums[way] += value;
+      squares[way] += value * value;
+    }
   }
-  const vf last = first_lanes(load(values + i) - centre, count - i);
-  return (EnhMoments){sum_lanes(sum + last), sum_lanes(squares + last * last)};
+  for (; i < count; i += LANES) {
+    const vf value = first_lanes(load(values + i) - centre, count - i);
+    sums[0] += value;
+    squares[0] += value * value;
+  }
+  return (EnhMoments){sum_all(sums), sum_all(squares)};
 }
 
 static float distance(const float *a, const float *b, size_t count) {
-  vf sum = {};
+  vf sums[SUMS] = {};
   size_t i = 0;
-  for (; i + LANES <= count; i += LANES)
-    sum += (load(a + i) - load(b + i)) * (load(a + i) - load(b + i));
-  const vf last = first_lanes(load(a + i) - load(b + i), count - i);
-  return sum_lanes(sum + last * last);
+  for (; i + SUMS * LANES <= count; i += SUMS * LANES) {
+    UNROLL
+    for (int way = 0; way < SUMS; way++) {
+      const vf difference = load(a + i + way * LANES) - load(b + i + way * LANES);
+      sums[way] += difference * difference;
+    }
+  }
+  for (; i < count; i += LANES) {
+    const vf difference = first_lanes(load(a + i) - load(b + i), count - i);
+    sums[0] += difference * difference;
+  }
+  return sum_all(sums);
 }
 
 INLINE vcomplex times(vcomplex a, vcomplex b) {

@@ -36,6 +36,8 @@ typedef struct {
   /* wet + gain * removed + offset, where gain and offset move from one value to the other. */
   void (*restore)(float *to, const float *wet, const float *removed, const float gains[2],
                   const float offsets[2], size_t count);
+  /* Adds a straight line, which is at its start one sample before the first. */
+  void (*add_ramp)(float *to, float start, float end, size_t count);
 } EnhSampleKernels;
 
 /* The estimates for one group of channels that share a gain. Each array has a value per bin. */
@@ -130,6 +132,9 @@ typedef struct {
   void (*wiener)(const EnhBins *bins, size_t count);
   /* The last block serves all bins above it. */
   void (*fitted)(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks, size_t count);
+  /* The same with less work, where gamma is 1 + xi and so v is xi. */
+  void (*fitted_to_prior)(const EnhBins *bins, const EnhFitBlock *fits, size_t blocks,
+                          size_t count);
   /* start is where each bin's row begins. */
   void (*tabulated)(const EnhBins *bins, const float *table, int step_bits, const int32_t *start,
                     size_t count);

@@ -1,5 +1,6 @@
 /* Kernels on time samples. The caller's arrays have no slack, so the loops over them are plain. */
 #include "kernels/kernels.h"
+#include "kernels/loops.h"
 #include "kernels/vmath.h"
 
 constexpr float LARGEST_SAMPLE = 16777216.0f;
@@ -33,18 +34,23 @@ INLINE void write_f32_with(float *restrict to, const float *restrict from, size_
     to[i * stride] = from[i];
 }
 
+/* Adding 1.5 * 2^8 rounds to the nearest 16-bit step, and leaves it in the low bits. */
+INLINE vi rounded(const float *from) {
+  return (vi)(clamp(load(from), -1, (float)INT16_MAX / 32768) + 384);
+}
+
 INLINE void write_s16_with(int16_t *restrict to, const float *restrict from, size_t stride,
                            size_t count) {
   typedef VECTOR(int16_t, LANES * 2) vsamples;
-  for (size_t i = 0; i < count; i += LANES) {
-    /* Adding 1.5 * 2^23 rounds to the nearest integer, and leaves it in the low bits. */
-    const vf scaled = clamp(load(from + i) * 32768, INT16_MIN, INT16_MAX) + 12582912.0f;
-    const vsamples rounded = __builtin_convertvector((vi)scaled, vsamples);
-    if (stride == 1 && i + LANES <= count)
-      memcpy(to + i, &rounded, sizeof rounded);
-    else
-      for (size_t lane = 0; lane < enh_min(LANES, count - i); lane++)
-        to[(i + lane) * stride] = rounded[lane];
+  size_t i = 0;
+  for (; stride == 1 && i + LANES <= count; i += LANES) {
+    const vsamples samples = __builtin_convertvector(rounded(from + i), vsamples);
+    memcpy(to + i, &samples, sizeof samples);
+  }
+  for (; i < count; i += LANES) {
+    const vi samples = rounded(from + i);
+    for (size_t lane = 0; lane < enh_min(LANES, count - i); lane++)
+      to[(i + lane) * stride] = (int16_t)samples[lane];
   }
 }
 
@@ -71,19 +77,19 @@ static void write_s16(void *to, const float *from, size_t stride, size_t count) 
 }
 
 static void multiply(float *to, const float *a, const float *b, size_t count) {
-  for (size_t i = 0; i < count; i += LANES)
+  FOR_EACH_VECTOR (i, count)
     store(to + i, load(a + i) * load(b + i));
 }
 
 static void multiply_difference(float *to, const float *a, const float *less, const float *b,
                                 size_t count) {
-  for (size_t i = 0; i < count; i += LANES)
+  FOR_EACH_VECTOR (i, count)
     store(to + i, (load(a + i) - load(less + i)) * load(b + i));
 }
 
 static void overlap_add(float *sum, const float *frame, const float *window, size_t hop,
                         size_t count) {
-  for (size_t i = 0; i < count; i += LANES)
+  FOR_EACH_VECTOR (i, count)
     store(sum + i, load(sum + hop + i) + load(frame + i) * load(window + i));
 }
 
@@ -97,13 +103,25 @@ static void fade(float *to, const float *wet, const float *dry, EnhFade shares, 
 
 static void restore(float *to, const float *wet, const float *removed, const float gains[2],
                     const float offsets[2], size_t count) {
-  const vf gain[2] = {splat(gains[0]), splat(gains[1])},
-           offset[2] = {splat(offsets[0]), splat(offsets[1])};
-  for (size_t i = 0; i < count; i += LANES) {
-    const vf along = (lane_numbers() + (float)(i + 1)) * (1 / (float)count);
-    store(to + i, load(wet + i) + load(removed + i) * mix(gain[0], gain[1], along) +
-                      mix(offset[0], offset[1], along));
+  const float gain_step = (gains[1] - gains[0]) / (float)count,
+              offset_step = (offsets[1] - offsets[0]) / (float)count, gain = gains[0],
+              offset = offsets[0];
+  vf steps = lane_numbers() + 1;
+  FOR_EACH_VECTOR (i, count) {
+    store(to + i, load(wet + i) + (offset + steps * offset_step) +
+                      load(removed + i) * (gain + steps * gain_step));
+    steps += LANES;
   }
+}
+
+static void add_ramp(float *to, float start, float end, size_t count) {
+  const float step = (end - start) / (float)count;
+  vf steps = lane_numbers() + 1;
+  size_t i = 0;
+  for (; i + LANES <= count; i += LANES, steps += LANES)
+    store(to + i, load(to + i) + (start + steps * step));
+  for (; i < count; i++)
+    to[i] += start + (float)(i + 1) * step;
 }
 
 const EnhSampleKernels FOR_ISA(enh_sample_kernels) = {
@@ -114,4 +132,5 @@ const EnhSampleKernels FOR_ISA(enh_sample_kernels) = {
     .overlap_add = overlap_add,
     .fade = fade,
     .restore = restore,
+    .add_ramp = add_ramp,
 };

@@ -1,5 +1,7 @@
 /* Kernels on spectra that belong to no one method. */
 #include "kernels/kernels.h"
+#include "kernels/loops.h"
+#include "kernels/points.h"
 #include "kernels/vmath.h"
 
 INLINE vcomplex reversed(vcomplex z) { return (vcomplex){reverse(z.re), reverse(z.im)}; }
@@ -27,8 +29,8 @@ INLINE void butterfly(vcomplex *a, vcomplex *b, vf t_re, vf t_im) {
 static void split(EnhSpectrum to, const float *packed, EnhSpectrum twiddle, size_t half) {
   for (size_t k = 0; k <= half / 2; k += LANES) {
     const size_t mirror = half - k - (LANES - 1);
-    vcomplex a = load_interleaved(packed + 2 * k);
-    vcomplex b = reversed(load_interleaved(packed + 2 * mirror));
+    vcomplex a = load_points(packed + 2 * k);
+    vcomplex b = load_points_backwards(packed + 2 * mirror);
     butterfly(&a, &b, load(twiddle.re + k), load(twiddle.im + k));
     store_bins(to, k, scaled(a, splat(0.5f)));
     store_bins(to, mirror, reversed(scaled(b, splat(0.5f))));
@@ -48,15 +50,12 @@ static void merge(float *packed, EnhSpectrum from, const float *gain, EnhSpectru
 }
 
 static void deal(float *to, const float *from, size_t points) {
-  for (size_t i = 0; i < points; i += LANES) {
-    const vf low = load(from + 2 * i), high = load(from + 2 * i + LANES);
-    store(to + i, SHUFFLE(low, high, EVEN_PAIR));
-    store(to + points + i, SHUFFLE(low, high, ODD_PAIR));
-  }
+  FOR_EACH_VECTOR (i, points)
+    deal_points(to + i, to + points + i, from + 2 * i);
 }
 
 static void join(float *to, const float *from, const float *turns, float sign, size_t points) {
-  for (size_t i = 0; i < points; i += LANES) {
+  FOR_EACH_VECTOR (i, points) {
     const vf even = load(from + i), odd = load(from + points + i);
     const vf turned =
         odd * load(turns + i) + SHUFFLE(odd, odd, NEIGHBOUR) * sign * load(turns + points + i);
@@ -66,7 +65,7 @@ static void join(float *to, const float *from, const float *turns, float sign, s
 }
 
 static void add_power(float *power, EnhSpectrum spectrum, float keep, float share, size_t bins) {
-  for (size_t k = 0; k < bins; k += LANES)
+  FOR_EACH_VECTOR (k, bins)
     store(power + k,
           keep * load(power + k) + share * norm(load(spectrum.re + k), load(spectrum.im + k)));
 }
@@ -77,14 +76,19 @@ static void approach(float *average, const float *value, float share, size_t bin
 }
 
 static void limit(float *to, const float *from, float low, float high, size_t bins) {
-  for (size_t k = 0; k < bins; k += LANES)
+  FOR_EACH_VECTOR (k, bins)
     store(to + k, clamp(load(from + k), low, high));
 }
 
 static float total(const float *values, size_t bins) {
-  vf sum = {0};
-  for (size_t k = 0; k < bins; k += LANES)
-    sum += load(values + k);
+  vf sum = {};
+  for (size_t k = 0; k < bins; k += ENH_BLOCK) {
+    vf block = load(values + k);
+    UNROLL
+    for (size_t lane = LANES; lane < ENH_BLOCK; lane += LANES)
+      block += load(values + k + lane);
+    sum += block;
+  }
   return sum_lanes(sum);
 }
 

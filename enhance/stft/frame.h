@@ -19,7 +19,8 @@ typedef struct {
   float least_gain;           /* the attenuation limit, or 0 if there is none */
   uint64_t audible;           /* as in EnhChannel, for all the channels, with a mute as silence */
   bool has_sound;             /* the frame is not digital silence */
-  bool complete; /* false next to digital silence, where the power is no guide to the noise */
+  bool complete;      /* false next to digital silence, where the power is no guide to the noise */
+  bool gamma_from_xi; /* the SNR stage leaves gamma = 1 + xi in every bin */
 } EnhFrame;
 
 /* Half frames, which are 10 ms for the models, in hops: 1 at 50 % overlap and 2 at 75 %. */

@@ -131,6 +131,31 @@ static void auditory_values_follow_the_thesis(void) {
   }
 }
 
+/* The models have a kernel of their own, since their gamma is 1 + xi. */
+static void the_models_get_the_exact_gain_for_their_xi(void) {
+  enum { SAMPLES = 24000 };
+  float *in = noisy_syllables(SAMPLES, 48000, 1);
+  const EnhParams params = gwsa(0.7, 0.5, 0.25);
+  EnhConfig config;
+  enh_config_init(&config, 48000, 1);
+  FOR_EACH_ISA (isa) {
+    config.max_isa = isa;
+    Enh *enh = must_create(&config, &params, 30);
+    const EnhBins *bins = &enh->tracks[0].bins;
+    for (size_t at = 0; at < SAMPLES; at += SAMPLES / 10) {
+      static float out[SAMPLES / 10];
+      enh_process(enh, in + at, out, COUNT(out));
+      for (size_t k = 0; k < enh_bins(enh); k += 3) {
+        const double xi = bins->xi[k], exact = enh_gwsa_gain(0.7, 0.5, 0.25, xi, 1 + xi);
+        CHECK_NEAR(decibels(bins->gain[k] / exact), 0, 0.01);
+        CHECK_NEAR(bins->clean[k] / (exact * exact * (1 + xi)), 1, 0.003);
+      }
+    }
+    enh_destroy(enh);
+  }
+  free(in);
+}
+
 static void named_estimators_are_their_gwsa_parameters(void) {
   static const struct {
     EnhEstimator estimator;
@@ -208,6 +233,7 @@ int main(void) {
   RUN(reference_robust_gains_match);
   RUN(any_valid_exponents_give_the_exact_gain);
   RUN(auditory_values_follow_the_thesis);
+  RUN(the_models_get_the_exact_gain_for_their_xi);
   RUN(named_estimators_are_their_gwsa_parameters);
   RUN(adaptive_beta_runs_from_a_thousandth_to_four);
   RUN(refusals_name_the_broken_condition);

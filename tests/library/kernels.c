@@ -108,6 +108,18 @@ static void guard_kernels_match_double_precision(void) {
   }
 }
 
+static void a_ramp_ends_on_its_last_sample(void) {
+  FOR_EACH_ISA (isa) {
+    for (size_t count = 1; count < 3 * ENH_BLOCK; count++) {
+      float samples[4 * ENH_BLOCK] = {};
+      for (int i = 0; i < 2; i++)
+        enh_select_kernels(isa)->samples->add_ramp(samples, 1, 1 + (float)count, count);
+      for (size_t n = 0; n < COUNT(samples); n++)
+        CHECK_NEAR(samples[n], n < count ? 2 * ((double)n + 2) : 0, 1e-4);
+    }
+  }
+}
+
 static void integers_round_and_saturate(void) {
   const float in[2 * ENH_BLOCK] = {
       1, -1, 7, -1e30f, 0.4f / 32768, 0.6f / 32768, -0.6f / 32768, [16] = 0.5f};
@@ -156,6 +168,7 @@ int main(void) {
   RUN(fft_matches_the_definition);
   RUN(estimates_match_double_precision);
   RUN(guard_kernels_match_double_precision);
+  RUN(a_ramp_ends_on_its_last_sample);
   RUN(integers_round_and_saturate);
   RUN(instruction_sets_agree_on_every_estimator);
   return check_finish();

@@ -3,12 +3,9 @@ enhance_include = include_directories('.')
 # Each folder adds to these. Kernel sources are built once for each instruction set.
 enhance_sources = []
 kernel_sources = []
-foreach folder : ['settings', 'stft', 'noise', 'snr', 'gain', 'net', 'kernels', 'support', 'engine']
+foreach folder : ['settings', 'stft', 'noise', 'snr', 'gain', 'guard', 'net', 'kernels', 'support', 'engine']
   subdir(folder)
 endforeach
-if fs.exists('guard/meson.build')
-  subdir('guard')
-endif
 subdir('stft/fft_library')
 has_pthreads = host_machine.system() not in ['windows', 'wasi', 'emscripten']
 enhance_dependencies = [fft_dependencies, libm, has_pthreads ? dependency('threads') : []]

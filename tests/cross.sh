@@ -18,7 +18,16 @@ private_apt() {
   (cd "$1" && "${apt[@]}" "${@:4}")
 }
 
-# cross_test FOLDER TRIPLE SYSTEM FAMILY ENDIAN RUNNER [OPTION...], where RUNNER is a Meson list
+# Requires each level that COMMAND prints to be within 1 dB of this machine's. COMMAND...
+sounds_as_here() {
+  configure build
+  ninja -C build --quiet tests/fingerprint
+  paste <(build/tests/fingerprint) <("$@" | tr -d '\r') | awk '
+    $1 != $3 || $4 !~ /^-?[0-9]/ || ($2 - $4) ^ 2 > 1 { print "differs: " $0; wrong++ }
+    END { print NR " levels compared"; exit wrong || NR == 0 }'
+}
+
+# Runs the programs with the array `runner`. FOLDER TRIPLE SYSTEM FAMILY ENDIAN [OPTION...]
 cross_test() {
   need_packages pocketsphinx-testdata
   cat >"$1/cross.ini" <<END
@@ -28,7 +37,7 @@ ar = 'llvm-ar-22'
 objcopy = '$2-objcopy'
 strip = 'llvm-strip-22'
 pkg-config = 'pkg-config'
-exe_wrapper = $6
+exe_wrapper = [$(printf "'%s'," "${runner[@]}")]
 [properties]
 needs_exe_wrapper = true
 sys_root = '$1/root'
@@ -39,11 +48,13 @@ cpu_family = '$4'
 cpu = '$4'
 endian = '$5'
 END
-  configure "$1/build" --cross-file "$1/cross.ini" -Dwerror=true "${LIBRARY_ALONE[@]}" "${@:7}"
+  configure "$1/build" --cross-file "$1/cross.ini" -Dwerror=true "${LIBRARY_ALONE[@]}" "${@:6}"
   ninja -C "$1/build" --quiet -k 0
-  local skip=()
-  [[ $3 == windows || -n ${ALL_TESTS:-} ]] || skip=(--no-suite long)
-  meson test -C "$1/build" --print-errorlogs --timeout-multiplier 6 "${skip[@]}"
+  local suite=library program=$1/build/tests/fingerprint
+  [[ ${runner[0]} == qemu-* && -z ${ALL_TESTS:-} ]] && suite=quick
+  [[ $3 == windows ]] && program+=.exe
+  sounds_as_here "${runner[@]}" "$program"
+  meson test -C "$1/build" --print-errorlogs --timeout-multiplier 6 --suite $suite
 }
 
 # test_on_linux DEBIAN_ARCHITECTURE TRIPLE FAMILY ENDIAN QEMU
@@ -55,11 +66,11 @@ test_on_linux() {
     for package in "$folder"/*.deb; do dpkg-deb --extract "$package" "$folder/root"; done
     ln -s "$folder"/root/usr/lib/*/pkgconfig "$folder/root/"
   fi
-  local runner="['qemu-$5', '-L', '/usr/$2']" loader=/usr/$2/lib/ld-linux.so.2
+  local runner=("qemu-$5" -L "/usr/$2") loader=/usr/$2/lib/ld-linux.so.2
   if "$loader" --version &>/dev/null; then # x86-64 runs i386 programs itself
-    runner="['$loader', '--library-path', '/usr/$2/lib']"
+    runner=("$loader" --library-path "/usr/$2/lib")
   fi
-  cross_test "$folder" "$2" linux "$3" "$4" "$runner" -Dstatic-fftw=true
+  cross_test "$folder" "$2" linux "$3" "$4" -Dstatic-fftw=true
 }
 
 # For a platform that Debian has neither FFT for, from the source package. FOLDER TRIPLE
@@ -78,18 +89,18 @@ build_kissfft() {
 
 test_on_windows() {
   need_packages clang-22 llvm-22 gcc-mingw-w64-x86-64-win32 wine wine64
-  local folder=$PWD/build-windows triple=x86_64-w64-mingw32
+  local folder=$PWD/build-windows triple=x86_64-w64-mingw32 runner=(wine)
   build_kissfft "$folder" $triple
   export WINEPREFIX=$folder/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml='
   trap 'wineserver --wait' EXIT
   wineboot --init
-  cross_test "$folder" $triple windows x86_64 little "['wine']" -Dfft=kissfft
+  cross_test "$folder" $triple windows x86_64 little -Dfft=kissfft
 }
 
 test_on_wasm() {
   need_packages clang-22 llvm-22 lld-22 libclang-rt-22-dev-wasm32 wasi-libc
   need_python_tools wasmtime
-  local folder=$PWD/build-wasm triple=wasm32-wasi
+  local folder=$PWD/build-wasm triple=wasm32-wasi runner=(python "$PWD/tests/support/run_wasm.py" "$PWD:/usr/share")
   build_kissfft "$folder" $triple
   # Meson groups libraries, which wasm-ld refuses, and clang deprecates the name of Debian's target.
   cat >"$folder/clang" <<'END'
@@ -98,6 +109,5 @@ exec clang-22 -Wno-deprecated "${@/#-Wl,--*-group/}"
 END
   chmod +x "$folder/clang"
   CLANG=$folder/clang cross_test "$folder" $triple wasi wasm32 little \
-    "['python', '$PWD/tests/support/run_wasm.py', '$PWD:/usr/share']" \
     -Dfft=kissfft -Ddefault_library=static -Dc_args=-msimd128 -Dc_link_args=-Wl,-z,stack-size=8388608
 }

@@ -4,6 +4,7 @@ test_support_dep = declare_dependency(
   link_with: static_library('test-support', 'support/check.c', 'support/paths.c', 'support/signals.c',
     c_args: data_flag,
     include_directories: enhance_include))
+executable('fingerprint', 'support/fingerprint.c', dependencies: test_support_dep)
 
 subdir('library')
 subdir('linking')

@@ -1,5 +1,5 @@
 # Each host is a thin layer on the public header.
-if get_option('command').disable_auto_if(meson.is_subproject()).allowed() and fs.exists('command/meson.build')
+if get_option('command').disable_auto_if(meson.is_subproject()).allowed()
   subdir('command')
 endif
 ladspa_dep = disabler()

@@ -5,9 +5,7 @@ endif
 
 # Without libFuzzer they are still compiled, so that they cannot fall behind.
 foreach name, subject : fuzzers
-  if fs.exists(name + '.c')
-    build_target('fuzz-' + name, name + '.c', link_args: '-fsanitize=fuzzer',
-                 target_type: get_option('fuzzers') ? 'executable' : 'static_library',
-                 dependencies: [test_support_dep, subject])
-  endif
+  build_target('fuzz-' + name, name + '.c', link_args: '-fsanitize=fuzzer',
+               target_type: get_option('fuzzers') ? 'executable' : 'static_library',
+               dependencies: [test_support_dep, subject])
 endforeach

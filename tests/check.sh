@@ -144,7 +144,7 @@ need_build_tools "${RUN_PACKAGES[@]}"
 results=() status=0
 for check; do
   echo "== $check"
-  start=$SECONDS
+  start=$SECONDS before=$(git status --porcelain)
   # Not `if` or `||`, under which bash would ignore -e inside the check.
   set +e
   (
@@ -153,6 +153,10 @@ for check; do
   )
   code=$?
   set -e
+  if [[ $check != abi_baseline ]] && ! diff <(echo "$before") <(echo "$(git status --porcelain)"); then
+    echo "This stage changed the files above, in the checkout." >&2
+    code=1
+  fi
   if [[ $code -eq 0 ]]; then result=passed; else result=FAILED status=1; fi
   results+=("$check $result in $((SECONDS - start)) s")
 done

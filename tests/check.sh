@@ -43,6 +43,7 @@ check_shipping() {
 # From here on a command that fails does not end the stage, but the stage fails.
 keep_going() {
   set +e
+  failed=
   trap 'failed=1' ERR
   trap 'exit "${failed:-$?}"' EXIT
 }
@@ -153,8 +154,9 @@ for check; do
   )
   code=$?
   set -e
-  if [[ $check != abi_baseline ]] && ! diff <(echo "$before") <(echo "$(git status --porcelain)"); then
-    echo "This stage changed the files above, in the checkout." >&2
+  after=$(git status --porcelain)
+  if [[ $check != abi_baseline && $after != "$before" ]]; then
+    printf 'This stage changed the checkout:\n%s\n' "$after" >&2
     code=1
   fi
   if [[ $code -eq 0 ]]; then result=passed; else result=FAILED status=1; fi

@@ -11,7 +11,7 @@ has_pthreads = host_machine.system() not in ['windows', 'wasi', 'emscripten']
 enhance_dependencies = [fft_dependencies, libm, has_pthreads ? dependency('threads') : []]
 
 instruction_sets = {'baseline': []}
-if host_machine.cpu_family() == 'x86_64'
+if host_machine.cpu_family() in ['x86', 'x86_64']
   instruction_sets += {
     'sse4': ['-msse4.1'],
     'avx2': ['-mavx2', '-mfma'],
@@ -24,6 +24,9 @@ endif
 
 kernel_libraries = []
 foreach isa, flags : instruction_sets
+  if host_machine.cpu_family() == 'x86' and isa != 'baseline'
+    flags += '-mfpmath=sse'
+  endif
   kernel_libraries += static_library('kernels-' + isa,
     kernel_sources,
     # -O3 also where a distribution or a parent project chooses less: the loops depend on it.

@@ -28,9 +28,10 @@ static void hear_faint(const EnhMutePlan *plan, EnhMuteState *state, float power
 
 static bool hear_sound(const EnhMutePlan *plan, EnhMuteState *state, float power) {
   if (!state->in_sound) {
-    const bool long_after_noise =
-        state->faint_time >= LONG_SECONDS && state->sound_time >= LONG_SECONDS;
-    if (state->muted & 2 || (state->heard_sound && !long_after_noise))
+    /* After a long mute the noise may be another, and a fresh start does as well if it is not. */
+    const bool long_mute = state->faint_time >= LONG_SECONDS &&
+                           (state->muted & 2 || state->sound_time >= LONG_SECONDS);
+    if (state->heard_sound && !long_mute)
       state->faint_time = 0;
     state->in_sound = state->heard_sound = true;
     state->sound_time = 0;

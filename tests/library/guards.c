@@ -138,6 +138,23 @@ static void a_mute_does_not_weaken_the_cleaning(void) {
   }
 }
 
+/* Only a long one, since the noise may have changed by then. */
+static void a_mute_makes_the_estimates_start_afresh(void) {
+  Random random = {3};
+  add_noisy_sentence(cleared(in));
+  const float *cold = kept_copy(run(SECOND, 2 * SECOND), SECOND);
+  for (size_t seconds = 1; seconds <= 4; seconds += 3) {
+    const size_t end = (2 + seconds) * SECOND;
+    start_with_noise(2 * SECOND, SPEECH_DB - 30);
+    for (size_t i = 2 * SECOND; i < end; i++)
+      in[i] = (float)round(uniform(&random, -0.5, 0.5) + uniform(&random, -0.5, 0.5)) / 32768;
+    add_noisy_sentence(in + end);
+    const double error =
+        difference_db(run(SECOND, end + 2 * SECOND) + end, cold, SECOND) - SPEECH_DB;
+    CHECK_RANGE(error, seconds > 1 ? -400 : -40, seconds > 1 ? -40 : 0);
+  }
+}
+
 static void an_offset_does_not_weaken_the_cleaning(void) {
   const float offsets[] = {0.01f, -0.05f, 0.4f};
   add_noisy_sentence(cleared(in));
@@ -303,6 +320,7 @@ static void run_tests(void) {
   RUN(a_whine_goes_even_at_the_pitch_of_a_call_tone);
   RUN(a_whine_that_sets_in_later_goes_too);
   RUN(a_mute_does_not_weaken_the_cleaning);
+  RUN(a_mute_makes_the_estimates_start_afresh);
   RUN(an_offset_does_not_weaken_the_cleaning);
   RUN(mains_buzz_goes_and_the_voice_stays);
   RUN(a_rectifiers_buzz_goes_once_speech_has_covered_it);

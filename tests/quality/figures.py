@@ -1,5 +1,6 @@
 """The figures of docs/papers.md and docs/estimators.md."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -43,4 +44,28 @@ def per_frequency(curves: dict[str, Audio], path: Path) -> None:
             axes.plot(np.linspace(0, 8, curve.shape[1])[3:-16], curve[index, 3:-16], label=name)
         axes.set(title=f"{title}, white noise at 0 dB", xlabel="kHz", ylabel="dB")
     figure.axes[0].legend(fontsize="small")
+    figure.savefig(path, dpi=90)
+
+
+def llr_against_snr(snrs: Sequence[float], curves: dict[str, dict[str, Audio]], path: Path) -> None:
+    figure = Figure((10, 3.4), layout="constrained")
+    panels = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
+    for axes, (noise, methods) in zip(panels, curves.items(), strict=True):
+        for name, curve in methods.items():
+            axes.plot(snrs, curve, marker="o", label=name)
+        axes.set(title=f"{noise} noise", xlabel="input SNR, dB", xticks=snrs)
+    panels[0].set(ylabel="log-likelihood ratio")
+    panels[-1].legend(fontsize="small")
+    figure.savefig(path, dpi=90)
+
+
+def snr_over_time(hop_seconds: float, curves: dict[str, Audio], path: Path) -> None:
+    figure = Figure((10, 3.8), layout="constrained")
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        axes.plot(np.arange(len(curve)) * hop_seconds, curve, linewidth=1, label=name)
+    axes.set(
+        title="white noise at 0 dB", xlabel="seconds", ylabel="SNR of the last 5 frames, dB", ylim=(-25, 22)
+    )
+    figure.legend(loc="outside right upper", fontsize="small")
     figure.savefig(path, dpi=90)

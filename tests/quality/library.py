@@ -10,7 +10,16 @@ import speechenhance
 from speechenhance import Value, research
 from speechenhance.research import fit_speech_prior, gwsa_gain
 
-__all__ = ["Framing", "Settings", "enhance", "enhance_with", "fit_speech_prior", "gwsa_gain"]
+__all__ = [
+    "Framing",
+    "Settings",
+    "Result",
+    "as_enzner",
+    "as_plourde",
+    "enhance_with",
+    "fit_speech_prior",
+    "gwsa_gain",
+]
 
 Settings = dict[str, Value]
 
@@ -38,19 +47,21 @@ class Result:
     gains: Audio  # [hop, bin]
 
 
-def enhance(
-    noisy: Audio, framing: Framing, settings: Settings, white_noise_power: float | None = None
-) -> Result:
-    """With no limit on the gain. The noise, if its power is given, is known and not estimated."""
+def _trace(noisy: Audio, rate: int, preset: str, settings: Settings, noise: float | None = None) -> Result:
+    trace = research.trace(noisy, rate, noise=noise, preset=preset, **settings)
+    return Result(trace.output.astype(float), trace.gains.astype(float))
+
+
+def as_enzner(noisy: Audio, settings: Settings, white_noise_power: float) -> Result:
+    return _trace(noisy, 16000, "enzner", settings, white_noise_power)
+
+
+def as_plourde(noisy: Audio, framing: Framing, settings: Settings) -> Result:
     thesis: Settings = {
         "overlap": framing.overlap,
         "zero_padding": framing.zero_padding,
-        "noise_estimator": "tracking",
         # The thesis's 0.98 is per hop, and the library's smoothing per 10 ms.
         "smoothing": 0.98 ** (0.01 * framing.rate / framing.hop),
         "multidim_coupling": 1,
     }
-    trace = research.trace(
-        noisy, framing.rate, noise=white_noise_power, preset="plourde", **thesis | settings
-    )
-    return Result(trace.output.astype(float), trace.gains.astype(float))
+    return _trace(noisy, framing.rate, "plourde", thesis | settings)

@@ -26,6 +26,7 @@ Measure = Callable[[Audio, Audio, int], float]
 
 NARROW, PADDED, WIDE = Framing(8000, 50), Framing(16000, 75, zero_padding=True), Framing(16000, 75)
 SILENT_ENDS_S = 0.75
+ROBUST_FRAMES = 5
 
 
 @functools.cache
@@ -58,7 +59,7 @@ class Trial:
     def score(self) -> list[float]:
         speech, noise = mix(self.speech, self.noise, self.framing.rate, self.snr_db)
         output = (
-            library.enhance(speech + noise, self.framing, self.settings).output
+            library.as_plourde(speech + noise, self.framing, self.settings).output
             if self.settings
             else speech + noise
         )
@@ -75,15 +76,44 @@ def spectra(audio: Audio, framing: Framing) -> Audio:
     return np.fft.rfft(frames * window / np.linalg.norm(window))  # type: ignore[return-value]
 
 
-def informed_wiener(speech: Audio, noise: Audio, frames: int = 5) -> Audio:
+def informed_wiener(speech: Audio, noise: Audio) -> library.Result:
     """Enzner and Thüne's bound: the Wiener filter that knows the last few frames of clean speech."""
-    power = signal.lfilter(np.ones(frames) / frames, 1, np.abs(spectra(speech, WIDE)) ** 2, axis=0)
-    filtered = np.fft.irfft(spectra(speech + noise, WIDE) * power / (power + np.mean(noise**2)))
+    power = over_last_frames(np.abs(spectra(speech, WIDE)) ** 2) / ROBUST_FRAMES
+    gains = power / (power + np.mean(noise**2))
+    filtered = np.fft.irfft(spectra(speech + noise, WIDE) * gains)
     length = filtered.shape[1]
     output = np.zeros(len(speech) + length)
     for index, frame in enumerate(filtered):
         output[index * WIDE.hop :][:length] += frame * np.sqrt(3 / 8 * length) / 2
-    return output[length - WIDE.hop :][: len(speech)]
+    return library.Result(output[length - WIDE.hop :][: len(speech)], gains)
+
+
+def over_last_frames(values: Audio) -> Audio:
+    sums: Audio = signal.lfilter(np.ones(ROBUST_FRAMES), 1, values, axis=0)
+    return sums
+
+
+def robust_trial(speech: Audio, snr_db: float, prior: Settings, seed: int) -> dict[str, tuple[Audio, Audio]]:
+    """In white noise of known power: each method's output, and its error in each frame (eq. 19)."""
+    power = float(np.mean(speech**2) / 10 ** (snr_db / 10))
+    noise = np.random.default_rng(seed).standard_normal(len(speech)) * np.sqrt(power)
+    methods: dict[str, Settings] = {
+        "subtraction": {"estimator": "spectral-subtraction"},
+        "robust, fitted": prior,
+        "robust, tracked": {"robust_prior": "tracked", "robust_deviation": 15},
+    }
+    results = {
+        "noisy": library.Result(speech + noise, np.ones(1)),
+        **{name: library.as_enzner(speech + noise, method, power) for name, method in methods.items()},
+        "informed": informed_wiener(speech, noise),
+    }
+    clean, noisy = spectra(speech, WIDE), spectra(speech + noise, WIDE)
+    return {name: (r.output, np.sum(np.abs(clean - r.gains * noisy) ** 2, 1)) for name, r in results.items()}
+
+
+def frame_powers(speech: Audio) -> Audio:
+    powers: Audio = np.sum(np.abs(spectra(speech, WIDE)) ** 2, 1)
+    return powers
 
 
 def print_table(title: str, columns: Sequence[str], rows: dict[str, Sequence[str]]) -> None:
@@ -134,9 +164,7 @@ class Experiments:
         return means
 
     def negative_beta(self) -> None:
-        methods: list[Settings | None] = [
-            {"estimator": e, "noise_estimator": "vad"} for e in ("mmse-stsa", "lsa", "beta-sa")
-        ]
+        methods: list[Settings | None] = [{"estimator": e} for e in ("mmse-stsa", "lsa", "beta-sa")]
         means = self.means("Table 8.3", NARROW, (0, 5, 10), [None, *methods], [measures.pesq])[..., 0]
         rows: dict[str, Sequence[str]] = {
             noise: [cell(row) for row in table] for noise, table in zip(self.noises, means, strict=True)
@@ -146,9 +174,7 @@ class Experiments:
     def weighted_beta(self) -> None:
         auditory = "auto"
         methods: list[Settings] = [
-            {"alpha": a, "beta": b, "noise_estimator": "vad"}
-            for a in (0, 0.5, auditory)
-            for b in (1, auditory, 1 / 3, 0)
+            {"alpha": a, "beta": b} for a in (0, 0.5, auditory) for b in (1, auditory, 1 / 3, 0)
         ]
         means = self.means("Tables 8.5 to 8.10", PADDED, [0], methods, [measures.segmental_snr, measures.llr])
         rows: dict[str, Sequence[str]] = {
@@ -161,16 +187,19 @@ class Experiments:
         )
 
     def against_snr(self) -> None:
-        names, snrs = ("mmse-stsa", "lsa", "we", "wbeta-sa"), (-5, 0, 5)
-        methods: list[Settings] = [{"estimator": name, "noise_estimator": "vad"} for name in names]
-        means = self.means(
-            "Against SNR", PADDED, snrs, methods, [measures.pesq, measures.llr, measures.stoi]
-        ).mean(0)
+        """Plourde 2009, Figures 8.3 and 8.5."""
+        names, snrs = ("mmse-stsa", "lsa", "we", "wbeta-sa"), (-5, -2.5, 0, 2.5, 5)
+        methods: list[Settings] = [{"estimator": name} for name in names]
+        means = self.means("Against SNR", PADDED, snrs, methods, [measures.pesq, measures.llr, measures.stoi])
         rows: dict[str, Sequence[str]] = {
-            measure: [cell(row, 3) for row in means[..., m]]
+            measure: [cell(row, 3) for row in means.mean(0)[::2, :, m]]
             for m, measure in enumerate(("PESQ", "LLR", "STOI"))
         }
-        print_table("Mean of the noises: STSA, LSA, WE, auditory", [f"{snr} dB" for snr in snrs], rows)
+        print_table("Mean of the noises: STSA, LSA, WE, auditory", [f"{snr} dB" for snr in snrs[::2]], rows)
+        curves = {
+            noise: dict(zip(names, means[n, :, :, 1].T, strict=True)) for n, noise in enumerate(self.noises)
+        }
+        figures.llr_against_snr(snrs, curves, self.pictures / "llr-against-snr.png")
 
     def multidim(self) -> None:
         members: list[Settings] = [{"multidim_blend": g} for g in (0, 1, 0.5)]
@@ -195,35 +224,43 @@ class Experiments:
         }
         print_table("Table 8.11: PESQ", ["STSA, Wiener", "complex, L, U, gamma", "the same, voiced"], rows)
 
-    def robust(self) -> None:
-        sentences = [mix(path, self.noises["white"], 16000, 0)[0] for path in self.speech[16000]]
-        sentences = [np.trim_zeros(sentence) * 0.05 / np.trim_zeros(sentence).std() for sentence in sentences]
-        prior = library.fit_speech_prior(np.concatenate(sentences), 16000)
-        methods: list[Settings] = [
-            {"estimator": "spectral-subtraction"},
-            prior | {"estimator": "robust-mmse"},
-            {"estimator": "robust-mmse"},
+    def _levelled_sentences(self) -> tuple[list[Audio], Settings]:
+        """With the prior that is fitted to them."""
+        sentences = [
+            np.trim_zeros(mix(path, self.noises["white"], 16000, 0)[0]) for path in self.speech[16000]
         ]
+        sentences = [sentence * 0.05 / sentence.std() for sentence in sentences]
+        return sentences, library.fit_speech_prior(np.concatenate(sentences), 16000)
+
+    def robust(self) -> None:
+        """Enzner and Thüne's Table 1. Its SNR is that of eq. 18 and 19, summed over all the frames."""
+        sentences, prior = self._levelled_sentences()
         rows: dict[str, Sequence[str]] = {}
         for snr in (-10, 0, 10):
             scores = []
             for seed, speech in enumerate(tqdm(sentences, f"Table 1, {snr} dB", leave=False, disable=None)):
-                power = np.mean(speech**2) / 10 ** (snr / 10)
-                noise = np.random.default_rng(seed).standard_normal(len(speech)) * np.sqrt(power)
-                filtered = [library.enhance(speech + noise, WIDE, method, power).output for method in methods]
-                outputs = [speech + noise, *filtered, informed_wiener(speech, noise)]
+                trial, power = robust_trial(speech, snr, prior, seed), frame_powers(speech).sum()
                 scores.append(
                     [
-                        (measures.snr(speech, o), measures.raw_narrowband_pesq(speech, o, 16000))
-                        for o in outputs
+                        (
+                            10 * np.log10(power / errors.sum()),
+                            measures.raw_narrowband_pesq(speech, output, 16000),
+                        )
+                        for output, errors in trial.values()
                     ]
                 )
             rows[f"{snr} dB"] = [f"{ratio:.1f} / {pesq:.2f}" for ratio, pesq in np.mean(scores, 0)]
-        print_table(
-            "Table 1: SNR / raw PESQ",
-            ["noisy", "subtraction", "robust, fitted", "robust, tracked", "informed"],
-            rows,
-        )
+        print_table("Table 1: SNR / raw PESQ", list(trial), rows)
+
+    def snr_over_time(self) -> None:
+        """Enzner and Thüne's Figure 4, for the first sentence at 0 dB."""
+        sentences, prior = self._levelled_sentences()
+        powers = over_last_frames(frame_powers(sentences[0]))
+        curves = {
+            name: 10 * np.log10(powers / over_last_frames(errors))
+            for name, (_, errors) in robust_trial(sentences[0], 0, prior, 0).items()
+        }
+        figures.snr_over_time(WIDE.hop / WIDE.rate, curves, self.pictures / "snr-over-time.png")
 
     def per_frequency(self) -> None:
         """Plourde 2009, eq. 4.9 and 4.10."""
@@ -232,9 +269,7 @@ class Experiments:
             sums = np.zeros((4, 257))
             for path in self.speech[16000]:
                 speech, noise = mix(path, self.noises["white"], 16000, 0)
-                gains = library.enhance(
-                    speech + noise, WIDE, {"estimator": name, "noise_estimator": "vad"}
-                ).gains
+                gains = library.as_plourde(speech + noise, WIDE, {"estimator": name}).gains
                 x, n = (np.abs(spectra(part, WIDE)) ** 2 for part in (speech, noise))
                 sums += np.sum([(1 - gains) ** 2 * x, x, n, gains**2 * n], 1)
             curves[name] = 10 * np.log10(sums[::2] / sums[1::2])
@@ -251,6 +286,7 @@ def main() -> None:
         "against_snr",
         "multidim",
         "robust",
+        "snr_over_time",
         "per_frequency",
         "gain_curves",
     ]

@@ -20,7 +20,7 @@
                                            &enh_network_kernels_##isa}
 
 KERNELS(baseline);
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 KERNELS(sse4);
 KERNELS(avx2);
 KERNELS(avx512);
@@ -31,7 +31,7 @@ KERNELS(dotprod);
 const EnhKernels *enh_select_kernels(EnhIsa limit) {
   if (limit == ENH_ISA_BASELINE)
     return &baseline_kernels;
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
   const EnhIsa widest = limit == ENH_ISA_BEST ? ENH_ISA_AVX512 : limit;
   if (widest >= ENH_ISA_AVX512 && __builtin_cpu_supports("avx512vnni") &&
       __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&

@@ -5,7 +5,7 @@
 #include "check.h"
 #include "kernels/kernels.h"
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
 static const char *const built[] = {"baseline", "sse4", "avx2", "avx512"};
 #elif defined(__aarch64__) && defined(__linux__)
 static const char *const built[] = {"baseline", "dotprod"};
@@ -19,7 +19,7 @@ int main(void) {
     CHECK(reached < COUNT(built) && strcmp(enh_select_kernels(isa)->name, built[reached]) == 0);
     reached++;
   }
-#if defined(__x86_64__)
+#if defined(__x86_64__) || defined(__i386__)
   CHECK((reached > 1) == (bool)__builtin_cpu_supports("sse4.1"));
   CHECK((reached > 2) == (bool)__builtin_cpu_supports("x86-64-v3"));
   CHECK((reached > 3) ==

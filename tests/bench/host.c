@@ -1,4 +1,5 @@
-/* Prints the CPU seconds that one host takes to start and to clean a file of raw floats:
+/* Prints the CPU seconds of a host's first, empty stream, which builds the tables that streams
+ * share, and then those of a stream that cleans a file of raw floats:
  * bench-host library|element|plugin FILE RATE CHANNELS BLOCK [NAME=VALUE...] */
 #include <ladspa.h>
 #include <stdio.h>
@@ -109,9 +110,13 @@ int main(int argc, char **argv) {
   Job job = read_job(argv);
   if (run == run_plugin)
     make_planar(&job);
+  Job empty = job;
+  empty.samples = 0;
   const double start = cpu_seconds();
+  run(&empty);
+  const double ready = cpu_seconds();
   run(&job);
-  printf("%.6f\n", cpu_seconds() - start);
+  printf("%.6f %.6f\n", ready - start, cpu_seconds() - ready);
   g_free(job.audio);
   g_free(job.output);
   return EXIT_SUCCESS;

@@ -1,7 +1,8 @@
 """Each model and the statistical path, through each host. Prints Markdown tables.
 
-A cell is microseconds of CPU for 10 ms of audio, with the start-up counted. The command runs as a
-whole process on a 16-bit WAV file, and has no buffer size.
+A cell is microseconds of CPU for 10 ms of audio, with the stream's start counted. The first stream
+in a process also builds tables, and that time is printed apart. The command runs as a whole process
+on a 16-bit WAV file, and has no buffer size.
 """
 
 import argparse
@@ -24,7 +25,8 @@ import speechenhance  # noqa: E402
 
 SPEECH = Path("/usr/share/pocketsphinx/test/data/librivox/sense_and_sensibility_01_austen_64kb-0920.wav")
 PATHS = {"small": "model=small", "large": "model=large", "statistical": "snr-estimator=decision-directed"}
-HOSTS = ("Library", "Element", "Plugin", "Python", "Command")
+C_HOSTS = ("Library", "Element", "Plugin")
+HOSTS = (*C_HOSTS, "Python", "Command")
 ROUNDS = 5
 
 
@@ -70,9 +72,19 @@ def in_python(audio: NDArray[np.float32], case: Case, setting: str) -> float:
     return time.thread_time() - start
 
 
-def in_c(host: str, case: Case, setting: str, folder: Path) -> float:
-    job = [host, "in.raw", str(case.rate), str(case.channels), str(case.block), setting]
-    return float(subprocess.check_output([BUILD / "tests/bench/bench-host", *job], cwd=folder))
+def in_c(host: str, case: Case, setting: str, folder: Path) -> tuple[float, float]:
+    """The time of the process's first start, and that of the stream."""
+    job = [host.lower(), "in.raw", str(case.rate), str(case.channels), str(case.block), setting]
+    first, stream = subprocess.check_output([BUILD / "tests/bench/bench-host", *job], cwd=folder).split()
+    return float(first), float(stream)
+
+
+def print_first_starts(setting: str, folder: Path) -> None:
+    np.zeros(1, np.float32).tofile(folder / "in.raw")
+    print()
+    for host in C_HOSTS:
+        seconds = min(in_c(host, Case(), setting, folder)[0] for _ in range(ROUNDS))
+        print(f"{host}: {seconds * 1000:.1f} ms for the first start in a process, at 48 kHz")
 
 
 def in_command(setting: str, folder: Path) -> float:
@@ -88,7 +100,7 @@ def in_each_host(audio: NDArray[np.float32], case: Case, setting: str, folder: P
     soundfile.write(folder / "in.wav", audio, case.rate, "PCM_16")
     rounds = [
         [
-            *(in_c(host, case, setting, folder) for host in ("library", "element", "plugin")),
+            *(in_c(host, case, setting, folder)[1] for host in C_HOSTS),
             in_python(audio, case, setting),
             in_command(setting, folder),
         ]
@@ -113,6 +125,7 @@ def main() -> None:
                 cells = [f"{value:g}" for value in (case.rate, case.channels, case.buffer_ms, case.seconds)]
                 cells += [f"{seconds / case.seconds * 1e4:.2f}" for seconds in times]
                 print(f"| {' | '.join(cells)} |", flush=True)
+            print_first_starts(PATHS[path], Path(folder))
 
 
 if __name__ == "__main__":

@@ -14,8 +14,9 @@ def test_the_tables_match_the_built_element():
         assert table + "\n" in manual.section("element.md", heading), "run tests/system/element_tables.py"
 
 
-@pytest.mark.parametrize("command", manual.blocks("element.md", "sh"))
-def test_the_elements_commands_run(command, noisy, tmp_path):
+@pytest.mark.parametrize("command", [c for c in manual.blocks("element.md", "sh") if "noisy.wav" in c])
+def test_the_elements_commands_clean_a_file(command, noisy, tmp_path):
+    """test_manual_snippets.py runs the others, with stand-ins for the devices."""
     shutil.copy(noisy, tmp_path / "noisy.wav")
     result = run("bash", "-ec", command, cwd=tmp_path)
     if "post-speech-messages" in command:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from corpus import FULL_RATE
-from frontend import BAND_SUM, BIN_HZ, BINS, WIDE_BANDS, Frontend, power_of, present_bands
+from frontend import BAND_SUM, BIN_HZ, BINS, RUMBLE_BINS, WIDE_BANDS, Frontend, power_of, present_bands
 from refiner import LOOKAHEAD
 
 LEAD = 2 * LOOKAHEAD  # frames before a clip that the complex filter reaches
@@ -43,7 +43,7 @@ class Batcher(nn.Module):
         """At a level where the speech has a mean power of 1 in each bin."""
         heard = torch.arange(len(BAND_SUM), device=rates.device) * BIN_HZ <= rates[:, None] / 2
         target, noisy = (spectra * heard[:, None, None, :, None]).unbind(1)
-        speech, mixture = (power_of(x[:, :, :BINS]).mean(-1) for x in (target, noisy))
+        speech, mixture = (power_of(x[:, :, RUMBLE_BINS:BINS]).mean(-1) for x in (target, noisy))
         level = torch.maximum(speech.mean(1), 0.1 * mixture.mean(1))[:, None] + 1e-20
         products = torch.stack([power_of(noisy), power_of(target), (noisy * target).sum(-1)], 2)
         bands = self.frontend.band_means(products) / level[..., None, None]

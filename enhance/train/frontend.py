@@ -16,6 +16,7 @@ HOP = 160
 WINDOW = 512
 BINS = WINDOW // 2 + 1
 BIN_HZ = RATE / WINDOW
+RUMBLE_BINS = 3  # these lie under any voice
 
 LINEAR_BANDS = 40
 PHASE_BANDS = 48

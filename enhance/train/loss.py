@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import frontend
-from frontend import BAND_SUM, BANDS, BINS, HOP, LINEAR_BANDS, WIDE_BANDS, WINDOW, band_centres, triangles
+from frontend import BAND_SUM, BANDS, BINS, HOP, LINEAR_BANDS, RUMBLE_BINS, WIDE_BANDS, WINDOW, band_centres, triangles
 from refiner import LOOKAHEAD, TAPS
 
 COMPRESSION = 0.3
@@ -120,8 +120,8 @@ class Loss(nn.Module):
         miss = _lopsided(size - wanted) + 2 * COMPLEX_SHARE * size * wanted * (1 - agreement)
         spectral = (miss * self.bin_weight).sum(-1).mean(-1)
         error = frontend.power_of(ours - clean).sum(-1).mean(-1) / WIDE_BANDS
-        silent = speech.mean(-1) < PAUSE_FLOOR
-        pause = (output.mean(-1) / PAUSE_FLOOR + 1).log10() * silent
+        silent = speech[..., RUMBLE_BINS:].mean(-1) < PAUSE_FLOOR
+        pause = (output[..., RUMBLE_BINS:].mean(-1) / PAUSE_FLOOR + 1).log10() * silent
 
         top_noisy, top_speech, top_cross = top.unbind(2)
         top_output = top_gain.square() * top_noisy

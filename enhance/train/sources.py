@@ -79,15 +79,15 @@ class Maker:
 
     def _dry_voice(self, rng: Generator) -> Audio:
         kind = rng.random()
-        if kind < 0.045:
+        if kind < 0.04:
             return self._spectrum(rng, synthesis.singing(rng, self.rate, self.length), False)
-        voices = self.corpora.voices if kind < 0.11 else None
+        voices = self.corpora.voices if kind < 0.095 else None
         corpus, spans = (voices, VOICE_SPANS) if voices else (self.corpora.speech, SPEECH_SPANS)
         rate = self.rate if corpus.has(self.rate) else WIDE_RATE
         audio = corpus.joined(rng, rng.choice(spans) * rate // WIDE_RATE, rate)
         if kind > 0.98:
             audio = synthesis.whisper(rng, rate, audio)
-        elif kind < 0.11 and rng.random() < 0.3:
+        elif kind < 0.095 and rng.random() < 0.3:
             audio = np.tanh(_unit(audio) * np.float32(rng.uniform(0.3, 2)))  # shouts overload microphones
         return self._spectrum(rng, audio, self.rate == WIDE_RATE or rng.random() < 0.5)
 
@@ -102,7 +102,11 @@ class Maker:
             pause, fade = int(rng.uniform(0.1, rng.choice([0.8, 0.8, 1.5, 3])) * self.rate), self.rate // 50
             edges = [start - fade, start, start + pause, start + pause + fade]
             voice *= np.interp(np.arange(self.length), edges, [1, 0, 0, 1]).astype(np.float32)
-        if rng.random() > 0.3:
+        if rng.random() < 0.06:
+            # Many a clean recording has a rumble too low to hear, and is to come back as it was.
+            rumble = synthesis.rumble(rng, self.rate, self.length, rng.uniform(8, 35), rng.uniform(3, 5))
+            voice += rumble * np.float32(10 ** rng.uniform(-1.4, -0.5))
+        if rng.random() > 0.25:
             return voice, voice
         room = self._room(rng)
         late = np.maximum(np.arange(len(room), dtype=np.float32) / self.rate - EARLY_SECONDS, 0)
@@ -130,24 +134,23 @@ class Maker:
             audio = audio[::-1]
         if rng.random() < 0.25:
             audio = audio * np.exp(0.6 * synthesis.wander(rng, len(audio), int(2 ** rng.uniform(2, 5.5))))
-        spectrum = self._spectrum(rng, audio, True) * self._colouring(
-            rng, rng.uniform(0, 6), rng.normal(0, 1.5)
-        )
+        spectrum = self._spectrum(rng, audio, rng.random() < 0.8)
+        spectrum *= self._colouring(rng, rng.uniform(0, 6), rng.normal(-0.4, 1.5))
         return spectrum * fft.rfft(self._room(rng), self.length) if rng.random() < 0.25 else spectrum
 
     def noise(self, rng: Generator) -> Audio:
         kind = rng.random()
         for limit, make in (
-            (0.17, synthesis.coloured_noise),
-            (0.2, synthesis.hum),
-            (0.24, synthesis.machine),
-            (0.29, synthesis.impacts),
-            (0.3, synthesis.whistling),
-            (0.315, synthesis.whine),
+            (0.15, synthesis.coloured_noise),
+            (0.175, synthesis.hum),
+            (0.21, synthesis.machine),
+            (0.27, synthesis.impacts),
+            (0.28, synthesis.whistling),
+            (0.3, synthesis.whine),
         ):
             if kind < limit:
                 return _unit(make(rng, self.rate, self.length))
-        return _unit(fft.irfft(self._babble(rng) if kind < 0.46 else self._recorded(rng)))
+        return _unit(fft.irfft(self._babble(rng) if kind < 0.44 else self._recorded(rng)))
 
 
 class Sources(Dataset[tuple[Tensor, ...]]):

@@ -28,7 +28,7 @@ SOURCES_AT_ONCE = 4
 WARM_UP_STEPS = 200
 DECAYING_SHARE = 0.7
 QUANTISED_SHARE = 0.1
-STEPS_PER_BASIS = 100
+STEPS_PER_BASIS = 150
 HELD_OUT_BATCHES = 4
 REPORTS = 20
 
@@ -70,7 +70,7 @@ def parse_arguments() -> argparse.Namespace:
             f"--{size}-terms",
             type=float,
             nargs=len(Loss.NAMES),
-            default=[2, 0.35, 2.4, 0.22, 0.03, 0.08],
+            default=[2, 0.35, 2.4, 0.22, 0.03, 0.15],
             help=f"loss weights: {', '.join(Loss.NAMES)}",
         )
     parser.add_argument("--seed", type=int, default=1)
@@ -104,7 +104,7 @@ def made_by_workers(corpora: Corpora, seed: int, indices: range) -> Iterator[tup
 
 
 def in_background(items: Iterator[tuple[Tensor, ...]]) -> queue.Queue[tuple[Tensor, ...]]:
-    ready: queue.Queue[tuple[Tensor, ...]] = queue.Queue(64)
+    ready: queue.Queue[tuple[Tensor, ...]] = queue.Queue(256)
 
     def fill() -> None:
         for item in items:

@@ -182,15 +182,22 @@ static void read_network(Reader *r, EnhNetwork *n, size_t bands) {
     n->input[i] = read_layer(r, "input", GATE_ROWS, ENH_WIDTH, hidden);
     n->recurrent[i] = read_layer(r, "memory", GATE_ROWS, ENH_WIDTH, hidden);
     /* The kernel reads one bias for the two halves of an LSTM. */
-    for (size_t out = 0; out < GATE_ROWS && r->arena.base; out++)
+    for (size_t out = 0; out < GATE_ROWS && n->input[i].bias && n->recurrent[i].bias; out++)
       n->recurrent[i].bias[out] += n->input[i].bias[out];
   }
   n->scatter = read_scatter(r, bands);
   n->decode = read_layer(r, "decode", ENH_CHANNELS, (size_t)ENH_TAPS * ENH_CHANNELS,
                          (Bytes){ENH_RECTIFIED_STEPS, 0});
   expand(n->refine, take_rows(r, "refine", 1, ENH_CHANNELS));
-  if (r->described)
-    n->voice_bias = expand(n->voice, take_rows(r, "voice", 1, ENH_WIDTH));
+  if (!r->described)
+    return;
+  n->voice_bias = expand(n->voice, take_rows(r, "voice", 1, ENH_WIDTH));
+  /* This stands in for the bands that 8 kHz audio lacks. */
+  float narrow[ENH_WIDTH] = {};
+  expand(narrow, take_rows(r, "narrow", ENH_WIDTH, 1));
+  for (size_t out = 0; out < ENH_WIDTH && n->gather.bias; out++)
+    n->gather.bias[(size_t)(ENH_NARROW_BANDS / ENH_BAND_BLOCK - 1) * ENH_WIDTH + out] +=
+        narrow[out];
 }
 
 static EnhProjection read_projection(Reader *r, const char *name, size_t outputs, size_t inputs) {

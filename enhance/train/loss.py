@@ -11,7 +11,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 import frontend
-from frontend import BAND_SUM, BANDS, BINS, HOP, LINEAR_BANDS, RUMBLE_BINS, WIDE_BANDS, WINDOW, band_centres, triangles
+from frontend import (
+    BAND_SUM,
+    BANDS,
+    BINS,
+    HOP,
+    LINEAR_BANDS,
+    RUMBLE_BINS,
+    WIDE_BANDS,
+    WINDOW,
+    band_centres,
+    triangles,
+)
 from refiner import LOOKAHEAD, TAPS
 
 COMPRESSION = 0.3
@@ -136,7 +147,7 @@ class Loss(nn.Module):
             _envelope_mismatch(output @ self.third_octaves, speech @ self.third_octaves),
             _disturbance(*((x @ self.critical_bands).transpose(0, 1) for x in (output, speech))),
             pause.mean(),
-            (top_error / top_level / 3e-3 + 1).log10().mean(),
+            (top_error / top_level / 5e-4 + 1).log10().mean(),
         ])  # fmt: skip
 
     def forward(

@@ -38,7 +38,7 @@ def _layers(part: nn.Module, keys: list[str]) -> Iterator[Layer]:
 
 def _small_layers(model: Model) -> Iterator[Layer]:
     core = [f"{layer}.{side}" for layer in ("first", "second") for side in ("input", "memory")]
-    return _layers(model.small, ["encode", "gather", *core, "scatter", "decode", "refine", "voice"])
+    return _layers(model.small, ["encode", "gather", *core, "scatter", "decode", "refine", "voice", "narrow"])
 
 
 def _refiner_layers(model: Model) -> Iterator[Layer]:
@@ -100,18 +100,33 @@ def _stored_layers(
         )
 
 
-def read(path: Path, blocks: str = "g", width: int = 16) -> Model:
-    """What the file lacks starts from random weights. blocks and width serve if it has no refiner."""
+def _load(path: Path) -> list[tuple[str, Tensor, Tensor]]:
     data = path.read_bytes()
     payload = data[HEADER.size : -WORD.size]
     if data not in (_sealed(payload, 1), _sealed(payload)):
         raise SystemExit(f"{path} is damaged, or is not a model file of version 1 to {VERSION}")
     shapes = []
     if data == _sealed(payload, 1):
-        for name, weight, _ in _small_layers(Model(blocks, width)):
+        for name, weight, _ in _small_layers(Model("g", 16)):
             sizes = (len(weight), weight[0].numel())
-            shapes.append((name, *(CONTEXT * WIDE_BANDS if n == CONTEXT * BANDS else n for n in sizes)))
-    stored = list(_stored_layers(payload, shapes))
+            outputs, inputs = (CONTEXT * WIDE_BANDS if n == CONTEXT * BANDS else n for n in sizes)
+            shapes.append((name, outputs, inputs))
+    return list(_stored_layers(payload, shapes))
+
+
+def stored_parts(path: Path, model: Model) -> Iterator[Tensor]:
+    """Views of those of a model's weights and biases that the file has too."""
+    for layer, (_, weight, _) in zip(
+        [*_small_layers(model), *_refiner_layers(model)], _load(path), strict=False
+    ):
+        yield layer.weight[: len(weight), : weight.shape[1]]
+        if layer.bias is not None:
+            yield layer.bias[: len(weight)]
+
+
+def read(path: Path, blocks: str = "g", width: int = 16) -> Model:
+    """What the file lacks starts from random weights. blocks and width serve if it has no refiner."""
+    stored = _load(path)
     if letters := "".join({"mix": "g", "squeeze": "w"}.get(name, "") for name, _, _ in stored):
         blocks, width = letters, next(len(weight) for name, weight, _ in stored if name == "fold")
     model = Model(blocks, width)

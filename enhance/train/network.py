@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from frontend import BANDS, FEATURE_STEPS, FEATURES
+from frontend import BANDS, FEATURE_STEPS, FEATURES, NARROW_BANDS
 from recurrences import lstm
 
 CHANNELS = 16
@@ -25,9 +25,8 @@ class Lstm(nn.Module):
             self.input.bias[WIDTH : 2 * WIDTH] += 1  # it starts out slow to forget
 
     def forward(self, values: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        return lstm(
-            self.input(_rounded(values, HIDDEN_STEPS)).float() + self.memory.bias, self.memory.weight, state
-        )
+        parameters = self.input.weight, self.memory.weight, self.input.bias, self.memory.bias
+        return lstm(_rounded(values, HIDDEN_STEPS), state, *parameters)
 
 
 class Network(nn.Module):
@@ -35,6 +34,7 @@ class Network(nn.Module):
         super().__init__()
         self.encode = nn.Conv2d(FEATURES, CHANNELS, (1, 3), padding=(0, 1))
         self.gather = nn.Linear(BANDS * CONTEXT, WIDTH)
+        self.narrow = nn.Linear(1, WIDTH, bias=False)  # stands in for the bands that 8 kHz audio lacks
         self.first = Lstm()
         self.second = Lstm()
         self.scatter = nn.Linear(WIDTH, BANDS * CONTEXT)
@@ -58,7 +58,8 @@ class Network(nn.Module):
         """From [clips, frames, bands, features]: ln xi per band, the log odds of speech, and a summary."""
         mask = present[:, None, :, None]
         local = _rectify(_across_bands(features / FEATURE_STEPS, self.encode) * mask)
-        mixed = torch.tanh(self.gather((local[..., :CONTEXT] - mask).flatten(2)))
+        gathered = self.gather((local[..., :CONTEXT] - mask).flatten(2))
+        mixed = torch.tanh(gathered + (1 - mask[:, :, NARROW_BANDS]) * self.narrow.weight.T)
         first, first_state = self.first(mixed, state[0])
         second, second_state = self.second(first, state[1])
         summary = first + second

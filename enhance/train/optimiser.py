@@ -51,10 +51,11 @@ class _Stack(nn.Module):
 class Soap(nn.Module):
     """A step works in place and never waits for the CPU, so a GPU can replay it."""
 
-    def __init__(self, parameters: Iterable[Tensor], weight_decay: float) -> None:
+    def __init__(self, parameters: Iterable[Tensor], paces: Iterable[Tensor], weight_decay: float) -> None:
+        """paces has a factor on the learning rate for each weight."""
         super().__init__()
         self.trained = list(parameters)
-        self.weight_decay = weight_decay
+        self.paces, self.weight_decay = list(paces), weight_decay
         self.members: dict[tuple[int, int], list[int]] = defaultdict(list)
         for index, parameter in enumerate(self.trained):
             self.members[len(parameter), parameter[0].numel()].append(index)
@@ -74,7 +75,8 @@ class Soap(nn.Module):
         for stack, members, gradient in zip(self.stacks, self.members.values(), stacked, strict=True):
             changes = corrected * stack((gradient * scale).nan_to_num(0))
             parameters = [self.trained[i] for i in members]
-            torch._foreach_sub_(parameters, [c.view_as(p) for c, p in zip(changes, parameters, strict=True)])
+            shaped = [c.view_as(p) for c, p in zip(changes, parameters, strict=True)]
+            torch._foreach_addcmul_(parameters, shaped, [self.paces[i] for i in members], -1)
 
 
 def follow_eigenvectors(optimisers: nn.Module) -> None:

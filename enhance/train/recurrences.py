@@ -1,5 +1,7 @@
 """Everything that runs frame by frame. Run this file to check the GPU's kernels against the definitions."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -17,6 +19,11 @@ def references(log_power: Tensor, frame_levels: Tensor) -> Tensor:
     """
     if log_power.is_cuda:
         return recurrences_gpu.references(log_power, frame_levels)
+    return _references(log_power, frame_levels)
+
+
+@torch.compiler.disable
+def _references(log_power: Tensor, frame_levels: Tensor) -> Tensor:
     level = torch.zeros_like(log_power[:, 0, :1])
     recent = floor = last = log_power[:, 0]
     rows = []
@@ -31,22 +38,47 @@ def references(log_power: Tensor, frame_levels: Tensor) -> Tensor:
     return torch.stack(rows, 1)
 
 
-def lstm(inputs: Tensor, weight: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-    """inputs is the gates' share from outside, [clips, frames, 4 * width]. state holds hidden and cell."""
-    if inputs.is_cuda:
-        states, _ = recurrences_gpu.lstm(inputs, weight, state)
+def lstm(values: Tensor, state: Tensor, *parameters: Tensor) -> tuple[Tensor, Tensor]:
+    """state holds hidden and cell. The parameters are the weights of input and memory, and then their biases."""
+    if values.is_cuda:
+        weight, memory, bias, memory_bias = parameters
+        inputs = functional.linear(values, weight, bias).float() + memory_bias
+        states, _ = recurrences_gpu.lstm(inputs, memory, state)
         return states[:, 1:, 0], states[:, -1].detach()
-    hidden, cell = state.unbind(1)
-    outputs = []
-    for frame in inputs.unbind(1):
-        taken, kept, candidate, shown = (frame + hidden @ weight.T).chunk(4, -1)
-        cell = kept.sigmoid() * cell + taken.sigmoid() * candidate.tanh()
-        hidden = shown.sigmoid() * cell.tanh()
-        outputs.append(hidden)
-    return torch.stack(outputs, 1), torch.stack([hidden, cell], 1).detach()
+    return _lstm(values, state, parameters)
 
 
-def gated_mean(gates: Tensor, matrices: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+@torch.compiler.disable
+def _lstm(values: Tensor, state: Tensor, parameters: tuple[Tensor, ...]) -> tuple[Tensor, Tensor]:
+    start = state.transpose(0, 1).contiguous().chunk(2)
+    outputs, hidden, cell = torch.lstm(values, start, parameters, True, 1, 0.0, True, False, True)
+    return outputs, torch.stack([hidden[0], cell[0]], 1).detach()
+
+
+@torch.library.custom_op("enhance::scan", mutates_args=())
+def scan(keep: Tensor, added: Tensor, state: Tensor, backwards: bool) -> Tensor:
+    """state = keep * state + added, along the second axis."""
+    states = added.new_empty(added.shape)
+    steps = list(zip(keep.unbind(1), added.unbind(1), states.unbind(1), strict=True))
+    for kept, new, out in reversed(steps) if backwards else steps:
+        state = torch.addcmul(new, kept, state, out=out)
+    return states
+
+
+def _scan_gradients(context: Any, slopes: Tensor) -> tuple[Tensor, Tensor, None, None]:
+    keep, start, states = context.saved_tensors
+    total = scan(keep.roll(-1, 1), slopes, torch.zeros_like(start), True)
+    return total * torch.cat([start[:, None], states[:, :-1]], 1), total, None, None
+
+
+scan.register_fake(lambda keep, added, state, backwards: added.new_empty(added.shape))
+scan.register_autograd(
+    _scan_gradients,
+    setup_context=lambda ctx, inputs, output: ctx.save_for_backward(inputs[0], inputs[2], output),
+)
+
+
+def gated_mean(gates: Tensor, state: Tensor, matrices: Tensor) -> tuple[Tensor, Tensor]:
     """A gated running mean in each group, mixed across the groups and gated again. Also gives the last means.
 
     gates is [clips, frames, groups, 3 * channels], and matrices [heads, groups, groups].
@@ -55,26 +87,23 @@ def gated_mean(gates: Tensor, matrices: Tensor, state: Tensor) -> tuple[Tensor, 
         output, means = recurrences_gpu.gated_mean(gates, matrices, state)
         return output, means[:, -1].detach().float()
     shares, candidates, opening = gates.chunk(3, -1)
-    rows = []
-    for share, candidate in zip(shares.sigmoid().unbind(1), candidates.unbind(1), strict=True):
-        state = torch.lerp(state, candidate, share)
-        rows.append(state)
-    heads = torch.stack(rows, 1).unflatten(-1, (-1, HEAD_CHANNELS))
-    mixed = torch.einsum("hij,btjhc->btihc", matrices, heads).flatten(3)
-    return mixed * functional.silu(opening), state.detach()
+    means = scan(torch.sigmoid(-shares), shares.sigmoid() * candidates, state, False)
+    mixed = torch.einsum("hij,btjhc->btihc", matrices, means.unflatten(-1, (-1, HEAD_CHANNELS))).flatten(3)
+    return mixed * functional.silu(opening), means[:, -1].detach()
 
 
 def _results(device: str, frames: int = 12) -> list[Tensor]:
     torch.manual_seed(1)
     results = [references(torch.randn(2, frames, 96).to(device), torch.randn(2, frames).to(device))]
     for function, shapes in (
-        (lstm, [(2, frames, 256), (256, 64), (2, 2, 64)]),
-        (gated_mean, [(2, frames, 24, 96), (2, 24, 24), (2, 24, 32)]),
-        (gated_mean, [(2, frames, 1, 96), (2, 1, 1), (2, 1, 32)]),
+        (lstm, [(2, frames, 64), (2, 2, 64), (256, 64), (256, 64), (256,), (256,)]),
+        (gated_mean, [(2, frames, 24, 96), (2, 24, 32), (2, 24, 24)]),
+        (gated_mean, [(2, frames, 1, 96), (2, 1, 32), (2, 1, 1)]),
     ):
-        gates, weight, state = (0.5 * torch.randn(shape).to(device) for shape in shapes)
-        output, last = function(gates.requires_grad_(), weight.requires_grad_(), state)
-        results += [output.detach(), last, *torch.autograd.grad(output.square().sum(), [gates, weight])]
+        values, state, *parameters = (0.3 * torch.randn(shape).to(device) for shape in shapes)
+        leaves = [x.requires_grad_() for x in (values, *parameters)]
+        output, last = function(values, state, *parameters)
+        results += [output.detach(), last, *torch.autograd.grad(output.square().sum(), leaves)]
     return [result.cpu() for result in results]
 
 

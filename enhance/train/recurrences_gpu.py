@@ -10,7 +10,6 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-Pointer = tl.tensor
 PADDED_GROUPS = tl.constexpr(32)
 HEAD = tl.constexpr(16)
 
@@ -22,7 +21,7 @@ def _tanh(x: tl.tensor) -> tl.tensor:
 
 @triton.jit
 def _references(
-    out: Pointer, power: Pointer, levels: Pointer, frames: tl.constexpr, bands: tl.constexpr
+    out: tl.tensor, power: tl.tensor, levels: tl.tensor, frames: tl.constexpr, bands: tl.constexpr
 ) -> None:
     band = tl.program_id(1) * 32 + tl.arange(0, 32)
     first = tl.program_id(0) * frames
@@ -60,13 +59,13 @@ references.register_fake(lambda log_power, _: log_power.new_empty(*log_power.sha
 
 
 @triton.jit
-def _four(first: Pointer, stride: tl.constexpr) -> tuple[tl.tensor, ...]:
+def _four(first: tl.tensor, stride: tl.constexpr) -> tuple[tl.tensor, ...]:
     return tl.load(first), tl.load(first + stride), tl.load(first + 2 * stride), tl.load(first + 3 * stride)
 
 
 @triton.jit
 def _store_four(
-    first: Pointer, stride: tl.constexpr, a: tl.tensor, b: tl.tensor, c: tl.tensor, d: tl.tensor
+    first: tl.tensor, stride: tl.constexpr, a: tl.tensor, b: tl.tensor, c: tl.tensor, d: tl.tensor
 ) -> None:
     tl.store(first, a)
     tl.store(first + stride, b)
@@ -76,10 +75,10 @@ def _store_four(
 
 @triton.jit
 def _lstm(
-    states: Pointer,
-    gates: Pointer,
-    inputs: Pointer,
-    weight: Pointer,
+    states: tl.tensor,
+    gates: tl.tensor,
+    inputs: tl.tensor,
+    weight: tl.tensor,
     frames: tl.constexpr,
     width: tl.constexpr,
 ) -> None:
@@ -103,11 +102,11 @@ def _lstm(
 
 @triton.jit
 def _lstm_back(
-    out: Pointer,
-    slopes: Pointer,
-    states: Pointer,
-    gates: Pointer,
-    turned: Pointer,
+    out: tl.tensor,
+    slopes: tl.tensor,
+    states: tl.tensor,
+    gates: tl.tensor,
+    turned: tl.tensor,
     frames: tl.constexpr,
     width: tl.constexpr,
 ) -> None:
@@ -190,7 +189,7 @@ def _tile(frames: tl.constexpr, groups: tl.constexpr, stride: tl.constexpr) -> t
 
 
 @triton.jit
-def _three(first: Pointer, stride: tl.constexpr, real: tl.tensor) -> tuple[tl.tensor, ...]:
+def _three(first: tl.tensor, stride: tl.constexpr, real: tl.tensor) -> tuple[tl.tensor, ...]:
     return (
         tl.load(first, real, 0.0),
         tl.load(first + stride, real, 0.0),
@@ -200,10 +199,10 @@ def _three(first: Pointer, stride: tl.constexpr, real: tl.tensor) -> tuple[tl.te
 
 @triton.jit
 def _mean(
-    out: Pointer,
-    means: Pointer,
-    gates: Pointer,
-    matrices: Pointer,
+    out: tl.tensor,
+    means: tl.tensor,
+    gates: tl.tensor,
+    matrices: tl.tensor,
     frames: tl.constexpr,
     groups: tl.constexpr,
     width: tl.constexpr,
@@ -227,12 +226,12 @@ def _mean(
 
 @triton.jit
 def _mean_back(
-    to_gates: Pointer,
-    to_matrices: Pointer,
-    slopes: Pointer,
-    means: Pointer,
-    gates: Pointer,
-    matrices: Pointer,
+    to_gates: tl.tensor,
+    to_matrices: tl.tensor,
+    slopes: tl.tensor,
+    means: tl.tensor,
+    gates: tl.tensor,
+    matrices: tl.tensor,
     frames: tl.constexpr,
     groups: tl.constexpr,
     width: tl.constexpr,

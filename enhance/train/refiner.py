@@ -51,7 +51,7 @@ class GroupBlock(nn.Module):
         self.out = nn.Linear(width, width)
 
     def forward(self, values: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        mixed, last = gated_mean(self.gates(_normalised(values)), self.mix.view(-1, GROUPS, GROUPS), state)
+        mixed, last = gated_mean(self.gates(_normalised(values)), state, self.mix.view(-1, GROUPS, GROUPS))
         return values + self.out(mixed), last
 
 
@@ -68,7 +68,7 @@ class WideBlock(nn.Module):
     def forward(self, values: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         joined = self.squeeze(_normalised(values)).flatten(2)
         unmixed = state.new_ones(state.shape[-1] // HEAD_CHANNELS, 1, 1)
-        gated, last = gated_mean(self.gates(joined)[:, :, None], unmixed, state)
+        gated, last = gated_mean(self.gates(joined)[:, :, None], state, unmixed)
         return values + self.expand(self.out(gated).view(*values.shape[:3], SQUEEZED)), last
 
 

@@ -5,12 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from numpy.random import Generator
+from numpy.typing import NDArray
 from scipy import fft
 from torch import Tensor
 from torch.utils.data import Dataset
 
 import synthesis
 from corpus import FULL_RATE, WIDE_RATE, Audio, Corpus
+
+Spectrum = NDArray[np.complex64]
 
 SECONDS = 6
 FULL_BAND_SHARE = 0.55
@@ -53,7 +56,7 @@ class Maker:
         self.length = SECONDS * rate
         self.hz = np.linspace(0, rate / 2, self.length // 2 + 1, dtype=np.float32)
 
-    def _spectrum(self, rng: Generator, audio: Audio, fill: bool) -> Audio:
+    def _spectrum(self, rng: Generator, audio: Audio, fill: bool) -> Spectrum:
         """Of audio stretched to a clip's length. To fill is to repeat its top where it has no more."""
         spectrum = np.zeros(len(self.hz), np.complex64)
         source = fft.rfft(audio)[: len(self.hz)]
@@ -68,6 +71,9 @@ class Maker:
     def _colouring(self, rng: Generator, spread_db: float, tilt_db: float) -> Audio:
         return synthesis.colouring(rng, self.rate, len(self.hz), spread_db, tilt_db)
 
+    def _shelf(self, from_hz: float, gain_db: float) -> Audio:
+        return np.interp(self.hz, [from_hz, 1.3 * from_hz], [1, 10 ** (gain_db / 20)]).astype(np.float32)
+
     def _room(self, rng: Generator) -> Audio:
         """Starts with the direct sound."""
         if not self.corpora.rooms or rng.random() < 0.45:
@@ -77,7 +83,7 @@ class Maker:
         response[0] += np.linalg.norm(response) * rng.choice([0, rng.uniform(0, 2)])
         return response
 
-    def _dry_voice(self, rng: Generator) -> Audio:
+    def _dry_voice(self, rng: Generator) -> Spectrum:
         kind = rng.random()
         if kind < 0.04:
             return self._spectrum(rng, synthesis.singing(rng, self.rate, self.length), False)
@@ -94,6 +100,7 @@ class Maker:
     def voice(self, rng: Generator) -> tuple[Audio, Audio]:
         """The target, and what the microphone hears."""
         response = self._colouring(rng, rng.uniform(0, 4.5), rng.normal(0.2, 1))
+        response *= self._shelf(rng.uniform(7000, 9000), rng.uniform(0, 12))  # many recordings are dull
         voice = _unit(fft.irfft(self._dry_voice(rng) * response))
         if rng.random() < 0.3:
             voice *= np.exp(0.35 * synthesis.wander(rng, self.length, int(rng.integers(3, 20))))
@@ -118,7 +125,7 @@ class Maker:
         scale = np.float32(1 / (target.std() + 1e-9))
         return target * scale, heard * scale
 
-    def _babble(self, rng: Generator) -> Audio:
+    def _babble(self, rng: Generator) -> Spectrum:
         span = rng.choice(SPEECH_SPANS)
         crowd = np.zeros(span, np.float32)
         for _ in range(int(2 ** rng.uniform(2.2, 4.4))):
@@ -126,7 +133,7 @@ class Maker:
         spectrum = self._spectrum(rng, crowd, True) * self._colouring(rng, 3, rng.uniform(-2, 1))
         return spectrum * fft.rfft(self._room(rng), self.length) if rng.random() < 0.7 else spectrum
 
-    def _recorded(self, rng: Generator) -> Audio:
+    def _recorded(self, rng: Generator) -> Spectrum:
         corpus = self.corpora.noise
         rate = self.rate if corpus.has(self.rate) and rng.random() < 0.55 else WIDE_RATE
         audio = corpus.looped(rng, rng.choice(NOISE_SPANS) * rate // WIDE_RATE, rate)
@@ -150,7 +157,10 @@ class Maker:
         ):
             if kind < limit:
                 return _unit(make(rng, self.rate, self.length))
-        return _unit(fft.irfft(self._babble(rng) if kind < 0.44 else self._recorded(rng)))
+        spectrum = self._babble(rng) if kind < 0.44 else self._recorded(rng)
+        if rng.random() < 0.3:
+            spectrum *= self._shelf(rng.uniform(4000, 10000), rng.uniform(-45, -5))
+        return _unit(fft.irfft(spectrum))
 
 
 class Sources(Dataset[tuple[Tensor, ...]]):

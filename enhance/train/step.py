@@ -1,5 +1,6 @@
 """One step of training, from mixing a batch to moving the weights. A GPU records it once and replays it."""
 
+from collections import deque
 from collections.abc import Callable
 
 import torch
@@ -15,6 +16,8 @@ from quantisation import integer_weights
 from refiner import LOOKAHEAD
 
 CARRIED_STATE_SHARE = 0.3
+RECENT_BATCHES = 60
+FRESH_SHARE = 0.35
 VOICE_WEIGHT = 0.1
 WEIGHT_DECAY = 0.02
 
@@ -22,20 +25,34 @@ WEIGHT_DECAY = 0.02
 class Step:
     """The caller sets rate and reads mean_terms; both stay where they are in memory."""
 
-    def __init__(self, model: Model, mixer: Mixer, term_weights: list[float]) -> None:
+    def __init__(self, model: Model, mixer: Mixer, term_weights: list[float], paces: Model) -> None:
         self.device = mixer.hz.device
         self.model, self.mixer = model.to(self.device), mixer
         self.batcher, self.loss = Batcher().to(self.device), Loss().to(self.device)
         self.parts = [list(part.parameters()) for part in (model.small, model.refiner)]
-        self.optimisers = nn.ModuleList(Soap(part, WEIGHT_DECAY) for part in self.parts).to(self.device)
+        own_paces = (part.to(self.device).parameters() for part in (paces.small, paces.refiner))
+        self.optimisers = nn.ModuleList(
+            Soap(*pair, WEIGHT_DECAY) for pair in zip(self.parts, own_paces, strict=True)
+        ).to(self.device)
         self.weights = torch.tensor([*term_weights, VOICE_WEIGHT], device=self.device)
         self.mean_terms = torch.zeros_like(self.weights)
         self.rate = torch.zeros((), device=self.device)
         self.state = model.initial_state(mixer.clips)
+        self.recent: deque[Batch] = deque(maxlen=RECENT_BATCHES)
+        model.compile(dynamic=False)
+        for part in (mixer, self.batcher, self.loss):
+            part.compile_parts()
+
+    def _next_batch(self) -> Batch:
+        """On a CPU, making a batch costs about as much as learning from it, so most are made of recent clips."""
         if self.device.type == "cuda":
-            model.compile(dynamic=False)
-            for part in (mixer, self.batcher, self.loss):
-                part.compile_parts()
+            return self.batcher(*self.mixer())
+        if len(self.recent) < RECENT_BATCHES or torch.rand(()) < FRESH_SHARE:
+            self.recent.append(self.batcher(*self.mixer()))
+            return self.recent[-1]
+        picked = enumerate(torch.randint(RECENT_BATCHES, [self.mixer.clips]).tolist())
+        clips = [[part[clip] for part in self.recent[batch]] for clip, batch in picked]
+        return Batch(*map(torch.stack, zip(*clips, strict=True)))
 
     def terms(self, batch: Batch, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         """The small model's terms, the large model's, and that of the speech probability."""
@@ -54,9 +71,7 @@ class Step:
         # State carried into a new clip teaches recovery from a change of scene, and keeps long runs stable.
         carried = torch.rand(self.mixer.clips, 1, 1, device=self.device) < CARRIED_STATE_SHARE
         with integer_weights(self.model, quantised):
-            terms, state = self.terms(
-                self.batcher(*self.mixer()), [(x * carried).nan_to_num(0) for x in self.state]
-            )
+            terms, state = self.terms(self._next_batch(), [(x * carried).nan_to_num(0) for x in self.state])
             gradients = iter(torch.autograd.grad(terms @ self.weights, list(self.model.parameters())))
         for optimiser, part in zip(self.optimisers, self.parts, strict=True):
             optimiser([next(gradients) for _ in part], self.rate)

@@ -8,6 +8,7 @@ import queue
 import threading
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -24,6 +25,7 @@ from optimiser import follow_eigenvectors
 from sources import Corpora, Sources
 from step import Step
 
+TERM_WEIGHTS = {"small": [1.3, 0.35, 3.2, 0.3, 0.04, 0.2], "large": [2, 0.35, 3, 0.28, 0.04, 0.2]}
 SOURCES_AT_ONCE = 4
 WARM_UP_STEPS = 200
 DECAYING_SHARE = 0.7
@@ -37,19 +39,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
-    for name, content in (
-        ("speech", "clean speech, a speaker per file"),
-        ("voices", "shouts, laughter and singing, which are kept like speech"),
-        ("noise", "noise and music"),
-        ("rooms", "impulse responses"),
-    ):
-        parser.add_argument(
-            f"--{name}",
-            type=Path,
-            nargs="+",
-            required=name in ("speech", "noise"),
-            help=f"folders of {content}",
-        )
+    folders = partial(parser.add_argument, type=Path, nargs="+")
+    folders("--speech", required=True, help="folders of clean speech, a speaker per file")
+    folders("--noise", required=True, help="folders of noise and music")
+    folders("--voices", help="folders of shouts, laughter and singing, which are kept like speech")
+    folders("--rooms", help="folders of impulse responses")
     parser.add_argument("--out", type=Path, required=True, help="folder for the checkpoint and the scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")
     parser.add_argument("--start", type=Path, help="model file to adapt; random weights if not given")
@@ -62,15 +56,18 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--clips", type=int, help="of 6 s in a step; 48 on a GPU and 4 on a CPU if not given")
     parser.add_argument("--rate", type=float, default=3e-3, help="the peak learning rate")
     parser.add_argument(
+        "--fresh-rate", type=float, help="the rate for what --start lacks, if it is to differ"
+    )
+    parser.add_argument(
         "--blocks", default="gwggwg", help="the refiner's: g for a group block, w for a wide one"
     )
     parser.add_argument("--width", type=int, default=96, help="the refiner's channels, a multiple of 16")
-    for size in ("small", "large"):
+    for size, weights in TERM_WEIGHTS.items():
         parser.add_argument(
             f"--{size}-terms",
             type=float,
             nargs=len(Loss.NAMES),
-            default=[2, 0.35, 2.4, 0.22, 0.03, 0.15],
+            default=weights,
             help=f"loss weights: {', '.join(Loss.NAMES)}",
         )
     parser.add_argument("--seed", type=int, default=1)
@@ -93,6 +90,19 @@ def load_corpora(arguments: argparse.Namespace) -> tuple[Corpora, Corpora]:
         for held in (False, True)
     )
     return training, held_out
+
+
+@torch.no_grad()
+def starting_model(arguments: argparse.Namespace) -> tuple[Model, Model]:
+    """Also each weight's factor on the learning rate, in the same shape."""
+    shape = arguments.blocks, arguments.width
+    model = model_file.read(arguments.start, *shape) if arguments.start else Model(*shape)
+    paces = Model(*model.shape).requires_grad_(False)
+    for pace in paces.parameters():
+        pace.fill_((arguments.fresh_rate or arguments.rate) / arguments.rate)
+    for pace in model_file.stored_parts(arguments.start, paces) if arguments.start else []:
+        pace.fill_(1)
+    return model, paces
 
 
 def made_by_workers(corpora: Corpora, seed: int, indices: range) -> Iterator[tuple[Tensor, ...]]:
@@ -153,9 +163,8 @@ def main() -> None:
     clips = arguments.clips or (48 if device.type == "cuda" else 4)
     with device:
         mixer = Mixer(8 * SOURCES_AT_ONCE * clips, clips)
-    shape = arguments.blocks, arguments.width
-    model = model_file.read(arguments.start, *shape) if arguments.start else Model(*shape)
-    step = Step(model, mixer, arguments.small_terms + arguments.large_terms)
+    model, paces = starting_model(arguments)
+    step = Step(model, mixer, arguments.small_terms + arguments.large_terms, paces)
     progress = {"steps": 0.0, "seconds": 0.0}
     if (arguments.out / "latest.pt").exists():
         checkpoint = torch.load(arguments.out / "latest.pt", device)
@@ -177,7 +186,8 @@ def main() -> None:
     ) > 0:
         if remaining < QUANTISED_SHARE and not quantised:
             run, quantised = step.prepared(True), True
-        for _ in range(min(ready.qsize(), 4)):
+        # Making more new sources than this would take time from training.
+        for _ in range(min(ready.qsize(), math.ceil(clips / 4 / SOURCES_AT_ONCE))):
             mixer.add(ready.get())
         share = min((progress["steps"] - first_step) / WARM_UP_STEPS, 1, 0.005 + remaining / DECAYING_SHARE)
         step.rate.fill_(share * arguments.rate)

@@ -89,10 +89,6 @@ INLINE vi gather(const void *table, vi index) {
 #define LANE_INDEX(i) (i)
 #define REVERSED(i) (LANES - 1 - (i))
 #define NEIGHBOUR(i) ((i) ^ 1)
-#define EVEN_PAIR(i) ((i) / 2 * 4 + (i) % 2)
-#define ODD_PAIR(i) (EVEN_PAIR(i) + 2)
-#define EVEN(i) (2 * (i))
-#define ODD(i) (2 * (i) + 1)
 #define ZIP_LOW(i) ((i) / 2 + (i) % 2 * LANES)
 #define ZIP_HIGH(i) (ZIP_LOW(i) + LANES / 2)
 
@@ -125,11 +121,6 @@ INLINE int byte_shift(int offset) {
 typedef struct {
   vf re, im;
 } vcomplex;
-
-INLINE vcomplex load_interleaved(const float *pairs) {
-  const vf low = load(pairs), high = load(pairs + LANES);
-  return (vcomplex){SHUFFLE(low, high, EVEN), SHUFFLE(low, high, ODD)};
-}
 
 INLINE void store_interleaved(float *pairs, vcomplex z) {
   store(pairs, SHUFFLE(z.re, z.im, ZIP_LOW));

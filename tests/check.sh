@@ -19,11 +19,11 @@ sanitised() {
   # GLib's own allocator hands memory from thread to thread where no sanitiser can see.
   export G_SLICE=always-malloc
   CC=clang-22 configure "$1" -Dwerror=true -Db_sanitize="$2" -Db_lundef=false -Dbuildtype=debugoptimized \
-    -Dladspa=disabled -Dpython=disabled "${@:3}"
+    -Dpython=disabled "${@:3}"
 }
 
 asan_build() {
-  sanitised build-asan address,undefined -Dfuzzers=true -Dc_args="['-fno-sanitize-recover=all',
+  sanitised build-asan address,undefined -Dfuzzers=true -Dladspa=enabled -Dc_args="['-fno-sanitize-recover=all',
     '-fsanitize=fuzzer-no-link', '-fsanitize-coverage-ignorelist=$PWD/tests/fuzz/unguided.txt']"
   ninja -C build-asan --quiet
   export LSAN_OPTIONS=suppressions=$PWD/tests/leaks.supp:print_suppressions=0
@@ -113,9 +113,10 @@ check_fuzz() {
   keep_going
   for source in tests/fuzz/*.c; do
     name=$(basename "$source" .c)
+    echo "-- $name"
     mkdir -p "build-asan/corpus/$name"
-    "build-asan/tests/fuzz/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-15}" -max_len=1024 -verbosity=0 \
-      -dict=tests/fuzz/words.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
+    "build-asan/tests/fuzz/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-15}" -max_len=1024 -verbosity=0 -print_funcs=0 \
+      -print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
   done
 }
 

@@ -115,8 +115,9 @@ check_fuzz() {
     name=$(basename "$source" .c)
     echo "-- $name"
     mkdir -p "build-asan/corpus/$name"
-    "build-asan/tests/fuzz/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-15}" -max_len=1024 -verbosity=0 -print_funcs=0 \
-      -print_final_stats=1 -dict=tests/fuzz/words.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
+    "build-asan/tests/fuzz/fuzz-$name" -seed=1 -max_total_time="${FUZZ_SECONDS:-15}" -max_len=1024 -len_control=0 \
+      -verbosity=0 -print_funcs=0 -print_final_stats=1 \
+      -dict=tests/fuzz/words.dict -artifact_prefix=build-asan/ "build-asan/corpus/$name"
   done
 }
 

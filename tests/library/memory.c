@@ -27,7 +27,11 @@ void *__wrap_aligned_alloc(size_t alignment, size_t size) {
   return may_allocate(size) ? __real_aligned_alloc(alignment, size) : NULL;
 }
 #endif
-void *__wrap_malloc(size_t size) { return may_allocate(size) ? __real_malloc(size) : NULL; }
+/* Only the private FFTW calls this, and it aborts if it is refused. */
+void *__wrap_malloc(size_t size) {
+  calls += failing_call == SIZE_MAX;
+  return __real_malloc(size);
+}
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 static void a_stream_takes_under_128_kb(void) {

@@ -1,7 +1,7 @@
 #include "copier.h"
 
 constexpr int LARGEST_SUBTITLE = 1 << 16;
-constexpr int64_t LONGEST_GROUP = 10 * AV_TIME_BASE; /* from one key frame to the next */
+constexpr int64_t LONGEST_GROUP = 10 * SECOND; /* from one key frame to the next */
 
 void copier_open(Copier *c, Muxer *muxer) {
   *c = (Copier){.muxer = muxer,
@@ -139,8 +139,7 @@ static bool complete_times(const Muxer *m, Copy *copy, const AVStream *from, AVP
  * end that no shown picture depends on. */
 static bool is_wanted(const Muxer *m, Copy *copy, const AVStream *from, const AVPacket *packet) {
   const Range preview = m->job->options->preview;
-  const double time =
-      (double)(microseconds_of(packet->dts, from) - m->input->origin) / AV_TIME_BASE;
+  const double time = seconds_of(microseconds_of(packet->dts, from) - m->input->origin);
   if (preview.to > 0 &&
       ((copy->is_past = time >= preview.to) || (!is_video(from) && time < preview.from)))
     return false;

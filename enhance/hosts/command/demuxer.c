@@ -7,7 +7,7 @@
 enum { BUFFER_SIZE = 1 << 16, MOST_WAITING_BYTES = 8 << 20, PACKET_OVERHEAD = 512 };
 constexpr int MOST_ERRORS_IN_A_ROW = 1000;
 constexpr int MOST_PIXELS = 4096 * 2304;
-constexpr int64_t SECOND = AV_TIME_BASE;
+
 /* Timestamps beyond this many microseconds, about 100 years, are damage. */
 constexpr int64_t LATEST = 1LL << 52;
 

@@ -8,6 +8,7 @@
 #include "source.h"
 
 constexpr int ANY_STREAM = -1;
+constexpr int64_t SECOND = AV_TIME_BASE;
 
 typedef struct {
   bool wanted;
@@ -47,6 +48,7 @@ bool demuxer_is(const Demuxer *demuxer, const char *names);
 static inline int64_t microseconds_of(int64_t timestamp, const AVStream *stream) {
   return av_rescale_q(timestamp, stream->time_base, AV_TIME_BASE_Q);
 }
+static inline double seconds_of(int64_t microseconds) { return (double)microseconds / SECOND; }
 static inline bool is_cover(const AVStream *stream) {
   return stream->disposition & AV_DISPOSITION_ATTACHED_PIC;
 }

@@ -119,6 +119,12 @@ def test_a_tree_of_folders_changes_format_and_resumes(noisy, tmp_path):
     assert contents(tmp_path / "out") == made
 
 
+def test_a_kind_that_cannot_be_written_becomes_wav_in_a_folder(noisy, tmp_path):
+    ffmpeg("-i", noisy, tmp_path / "memo.TTA")
+    clean("--output-dir", tmp_path / "out", tmp_path)
+    assert_cleaned(decode(tmp_path / "out/memo.wav"), decode(noisy))
+
+
 @pytest.mark.parametrize(
     "slip",
     [

@@ -79,6 +79,19 @@ def test_a_recorders_chunks_are_kept_and_not_played(noisy, tmp_path, extension):
     assert_cleaned(decode(output), decode(noisy))
 
 
+def test_the_filler_in_a_recorders_last_sector_is_not_played(noisy, tmp_path):
+    (tmp_path / "in.wav").write_bytes(noisy.read_bytes() + bytes(468))
+    assert not clean(tmp_path / "in.wav", tmp_path / "out.wav").stderr
+    assert len(decode(tmp_path / "out.wav")) == 64000
+
+
+def test_timestamps_that_come_in_bursts_put_no_silence_in(noisy, tmp_path):
+    source, output = tmp_path / "in.webm", tmp_path / "out.wav"
+    ffmpeg("-i", noisy, "-bsf:a", r"setts=ts=PTS-mod(N\,10)*DURATION", "-live", 1, source)
+    assert b"gaps" not in clean(*UNCHANGED, source, output).stderr
+    assert len(decode(output)) == pytest.approx(64000, abs=320)
+
+
 def test_no_samples(noisy, tmp_path):
     ffmpeg("-i", noisy, "-t", 0, tmp_path / "in.wav")
     clean(tmp_path / "in.wav", tmp_path / "out.wav")
@@ -175,7 +188,7 @@ def test_lossless_audio_gets_96_kbits_a_channel(noisy, tmp_path, channels):
     assert bitrate(tmp_path / "out.mp3") == pytest.approx(96000 * channels, rel=0.02)
 
 
-def test_the_compression_that_ac3_offers_to_players_is_not_applied(noisy, tmp_path):
+def test_ac3_stays_as_loud_as_players_make_it(noisy, tmp_path):
     def add_gain(frame):
         """Sets the first block's dynrnge flag, and inserts a gain of -12 dB."""
         bits = f"{int.from_bytes(frame):0{8 * len(frame)}b}"
@@ -185,7 +198,7 @@ def test_the_compression_that_ac3_offers_to_players_is_not_applied(noisy, tmp_pa
     source.write_bytes(b"".join(add_gain(plain[at : at + 384]) for at in range(0, len(plain), 384)))
     clean(*UNCHANGED, source, tmp_path / "out.wav")
     assert level(decode(source)) == pytest.approx(level(decode(noisy)) - 12, abs=0.5)
-    assert level(decode(tmp_path / "out.wav")) == pytest.approx(level(decode(noisy)), abs=0.5)
+    assert level(decode(tmp_path / "out.wav")) == pytest.approx(level(decode(source)), abs=0.5)
 
 
 def test_floats_over_full_scale_stay_whole_or_are_announced(noisy, tmp_path):

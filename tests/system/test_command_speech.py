@@ -1,12 +1,13 @@
 """What is cleaned, and what is left alone."""
 
 import os
+import re
 import shutil
 
 import numpy as np
 import pytest
 import soundfile
-from helpers import ROOT, SPEECH, assert_cleaned, clean, decode, ffmpeg, lag, level, probe
+from helpers import ROOT, SPEECH, assert_cleaned, clean, decode, ffmpeg, level, probe
 
 RATE = 16000
 
@@ -44,7 +45,62 @@ def clean_samples(folder, samples, *options, **more):
     return soundfile.read(folder / "out.wav", dtype="float32")[0], notes
 
 
-@pytest.mark.parametrize("typed", ["1.5-2.5", "0:01.5-0:02.5", " 1.5s – 2.5s ", "00:00:01.500-00:00:02.500"])
+def test_a_track_of_music_is_copied(noisy, tmp_path):
+    source, output = tmp_path / "in.mkv", tmp_path / "out.mkv"
+    soundfile.write(tmp_path / "music.wav", music(4), RATE)
+    ffmpeg("-i", noisy, "-i", tmp_path / "music.wav", "-map", 0, "-map", 1, "-c:a", "libopus", source)
+    assert b"audio track 2 has no speech" in clean(source, output).stderr
+    assert_cleaned(decode(output, 0), decode(source, 0))
+    assert np.array_equal(decode(output, 1), decode(source, 1))
+    clean("--force", "--everywhere", source, output)
+    assert not np.array_equal(decode(output, 1), decode(source, 1))
+
+
+def test_music_around_speech_is_left_alone_and_a_long_pause_is_cleaned(tmp_path):
+    parts = [music(8), speech(), hiss(14 * RATE), speech(), music(14), speech()]
+    ends = np.cumsum([len(part) for part in parts]) / RATE
+    before = np.concatenate(parts).astype("f4")
+    after, notes = clean_samples(tmp_path, before)
+    assert notes.count("was left alone") == 2 and "from 0:00.0 to 0:0" in notes
+    for alone in (seconds(0, ends[0] - 1), seconds(ends[3] + 1, ends[4] - 1)):
+        assert np.array_equal(after[alone], before[alone])
+    for start in np.arange(ends[1], ends[2] - 1):
+        assert level(after[seconds(start, start + 1)]) < level(before[seconds(start, start + 1)]) - 10
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--set=max-attenuation=3", "--set=output=residual", "--set=model=small"]
+)
+def test_speech_over_music_is_cleaned_and_the_music_before_it_is_not(tmp_path, options):
+    voice = speech()
+    before = music(16) + np.pad(2 * voice, (16 * RATE - len(voice), 0))
+    _, notes = clean_samples(tmp_path, before, *options.split())
+    assert notes.count("left alone") == 1 and re.search(r"from 0:00.0 to 0:0[789]", notes)
+
+
+@pytest.mark.parametrize("kind", ["one word", "quiet", "in loud noise", "in hum"])
+def test_no_speech_is_left_alone(tmp_path, kind):
+    voice = decode(SPEECH)
+    hum = sum(np.sin(2 * np.pi * 100 * n * np.arange(len(voice)) / RATE) / n for n in range(1, 9))
+    before = {
+        "one word": np.pad(voice[seconds(0.6, 1)], 12 * RATE) + hiss(round(24.4 * RATE)),
+        "quiet": speech() / 100,
+        "in loud noise": voice + hiss(len(voice)) * voice.std() / 0.006,
+        "in hum": speech() + hum * voice.std(),
+    }[kind]
+    after, notes = clean_samples(tmp_path, before)
+    assert "left alone" not in notes and level(after - before) > level(before) - 25
+
+
+def test_the_noise_before_the_first_word_is_removed_as_far_as_that_after_the_last(tmp_path):
+    voice = np.pad(decode(SPEECH)[: 3 * RATE], RATE)
+    after, _ = clean_samples(tmp_path, voice + 2 * hiss(len(voice)))
+    assert level(after[seconds(0, 0.5)]) < level(after[seconds(4.5, 5)]) + 6
+
+
+@pytest.mark.parametrize(
+    "typed", ["1.5-2.5", "0:01.5-0:02.5", "0m1.5s-0H0M2.5", " 1.5s – 2.5s ", "00:00:01.500-00:00:02.500"]
+)
 def test_a_kept_range_is_untouched_and_joins_smoothly(tmp_path, typed):
     before = hiss(4 * RATE).astype("f4")
     after, _ = clean_samples(tmp_path, before, "--everywhere", "--keep", typed, "--keep", "3.8-")
@@ -141,8 +197,9 @@ def test_a_preset_saved_by_version_1_loads(noisy, tmp_path):
     residual, _ = clean_samples(
         tmp_path, before, "-p", "mine", env=os.environ | {"XDG_DATA_HOME": str(tmp_path)}
     )
-    assert lag(residual, before) == 0
-    assert level((before - residual)[4000:12000]) == pytest.approx(level(before[4000:12000]) - 15, abs=3)
+    typed = "max-attenuation=17.5 output=residual estimator=gwsa overlap=75 link-channels=false eta=0.4"
+    expected, _ = clean_samples(tmp_path, before, *(f"--set={setting}" for setting in typed.split()))
+    assert np.array_equal(residual, expected) and level(residual) < level(before) - 3
 
 
 def test_the_spectrogram_shows_the_full_band_before_and_after(tmp_path):

@@ -1,12 +1,11 @@
 """What editors and cameras put in a video, beyond the matrix."""
 
-import os
 import struct
-import subprocess
+import sys
 
 import numpy as np
 import pytest
-from helpers import COMMAND, assert_cleaned, clean, decode, ffmpeg, lag, level, probe
+from helpers import COMMAND, assert_cleaned, clean, decode, ffmpeg, lag, level, probe, run
 from media import Contents, assert_same_pictures, clean_and_compare
 
 UNCHANGED = ("--set", "max-attenuation=0")
@@ -84,7 +83,8 @@ def test_a_phone_video_stays_upright(video, tmp_path, degrees):
     assert b"could not keep" in notes and b"the picture's rotation" in notes
 
 
-def test_dolby_vision_and_hdr_data_are_kept(video, tmp_path):
+@pytest.mark.parametrize("extension", ["mp4", "mov"])
+def test_dolby_vision_and_hdr_data_are_kept(video, tmp_path, extension):
     def add_boxes(table):
         if b"avc1" not in table:
             return table
@@ -92,11 +92,68 @@ def test_dolby_vision_and_hdr_data_are_kept(video, tmp_path):
         more += struct.pack(">I4s2H", 12, b"clli", 1000, 400)
         return table[:8] + struct.pack(">I", len(table) - 8 + len(more)) + table[12:] + more
 
-    source, output = tmp_path / "in.mp4", tmp_path / "out.mp4"
-    source.write_bytes(rewrite_boxes(video.read_bytes(), b"stsd", add_boxes))
+    source, output = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}"
+    ffmpeg("-i", video, "-c", "copy", source)
+    source.write_bytes(rewrite_boxes(source.read_bytes(), b"stsd", add_boxes))
     clean(source, output)
     before, after = (probe(path)["streams"][0]["side_data_list"] for path in (source, output))
     assert len(before) == 2 and sorted(map(str, after)) == sorted(map(str, before))
+
+
+@pytest.fixture(scope="module")
+def subtitles(tmp_path_factory):
+    path = tmp_path_factory.mktemp("text") / "text.srt"
+    path.write_text("1\n00:00:00,100 --> 00:00:00,200\nHello\n")
+    return path
+
+
+@pytest.mark.parametrize(("extension", "tag"), [("mov", "mebx"), ("mp4", "rtmd"), ("mp4", "mett")])
+def test_a_cameras_sensor_data_is_kept(video, subtitles, tmp_path, extension, tag):
+    """FFmpeg cannot write such a track, so this one begins as subtitles."""
+
+    def samples(path):
+        found = probe(path, "-select_streams", "d:0", "-show_packets", "-show_data_hash", "crc32")
+        stream = [found["streams"][0][field] for field in ("codec_tag_string", "id")]
+        return stream, [(p["pts_time"], p["data_hash"], p["flags"]) for p in found["packets"]][:2]
+
+    source, output = tmp_path / f"in.{extension}", tmp_path / f"out.{extension}"
+    ffmpeg("-i", video, "-i", subtitles, "-c", "copy", "-c:s", "mov_text", "-tag:s", "tx3g", source)
+    data = rewrite_boxes(source.read_bytes(), b"hdlr", lambda body: body.replace(b"sbtl", b"meta"))
+    source.write_bytes(rewrite_boxes(data, b"stsd", lambda body: body.replace(b"tx3g", tag.encode())))
+    assert not clean(source, output).stderr
+    assert samples(output) == samples(source) and len(samples(source)[1]) == 2
+
+
+def test_pictures_trimmed_from_the_end_stay_hidden(video, tmp_path):
+    """The edit ends on a picture that depends on a later one."""
+    whole, source, output = (tmp_path / f"{name}.mov" for name in ("whole", "in", "out"))
+    ffmpeg("-i", video, "-c:a", "pcm_s16le", "-x264-params", "bframes=3:b-adapt=0:scenecut=0", whole)
+    source.write_bytes(
+        rewrite_boxes(
+            whole.read_bytes(), b"elst", lambda body: body[:8] + struct.pack(">I", 3000) + body[12:]
+        )
+    )
+    assert not clean(source, output).stderr
+    before, after = Contents(source), Contents(output)
+    assert len(before.pictures) == 75 and assert_same_pictures(before, after) == 0
+
+
+def test_pictures_whose_format_changes_are_refused(video, tmp_path):
+    first = ffmpeg("-i", video, "-c", "copy", "-f", "flv", "-")
+    second = ffmpeg("-i", video, "-s", "64x64", "-c:v", "libx264", "-c:a", "copy", "-output_ts_offset", 4.1,
+                    "-f", "flv", "-")  # fmt: skip
+    (tmp_path / "in.flv").write_bytes(first + second[13:])
+    assert b"change their format" in clean(tmp_path / "in.flv", tmp_path / "out.mp4", check=False).stderr
+    assert not (tmp_path / "out.mp4").exists()
+
+
+def test_webvtt_from_mkvmerge_is_kept(video, subtitles, tmp_path):
+    """It has a name that FFmpeg does not know, and the head of a WebVTT file."""
+    source, output = tmp_path / "in.mkv", tmp_path / "out.mkv"
+    ffmpeg("-i", video, "-i", subtitles, "-c", "copy", "-c:s", "ass", source)
+    source.write_bytes(source.read_bytes().replace(b"TEXT/ASS", b"TEXT/VTT").replace(b"[Scrip", b"WEBVTT"))
+    clean(source, output)
+    assert b"Hello" in ffmpeg("-i", output, "-f", "webvtt", "-")
 
 
 @pytest.mark.parametrize("is_fast", [False, True])
@@ -149,23 +206,25 @@ def test_a_preview_has_the_pictures_that_go_with_its_sound(video, tmp_path, exte
     times = {picture: time - before.pictures[0][0] for time, picture in before.pictures}
     first, last = (times[after.pictures[end][1]] for end in (0, -1))
     assert first == pytest.approx(2 if extension == "mp4" else 1.6) and 2.9 < last < 3.2
-    sound_from = before.starts[0] - before.pictures[0][0] - lag(after.sounds[0], before.sounds[0]) / after.RATE
+    sound_from = (
+        before.starts[0] - before.pictures[0][0] - lag(after.sounds[0], before.sounds[0]) / after.RATE
+    )
     assert abs((after.starts[0] - sound_from) - (after.pictures[0][0] - first)) <= 0.001
 
 
-@pytest.mark.parametrize("subtitles", ["webvtt", "srt"])
-def test_pictures_do_not_pile_up_after_the_last_subtitle(noisy, tmp_path, subtitles):
+@pytest.mark.parametrize("codec", ["webvtt", "srt"])
+def test_pictures_do_not_pile_up_after_the_last_subtitle(noisy, subtitles, tmp_path, codec):
+    # A child inherits its parent's peak, so the parent must be smaller than pytest.
+    meter = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
+
     def peak_megabytes(seconds):
         source = tmp_path / f"{seconds}.mkv"
-        inputs = ["-f", "lavfi", "-i", "color=s=640x480", "-stream_loop", -1, "-i", noisy, "-i", text]
-        codecs = ["-c:v", "rawvideo", "-c:a", "flac", "-c:s", subtitles, "-max_interleave_delta", 100000]
+        inputs = ["-f", "lavfi", "-i", "color=s=640x480", "-stream_loop", -1, "-i", noisy, "-i", subtitles]
+        codecs = ["-c:v", "rawvideo", "-c:a", "flac", "-c:s", codec, "-max_interleave_delta", 100000]
         ffmpeg(*inputs, *codecs, "-t", seconds, source)
-        process = subprocess.Popen([COMMAND, "-qf", source, tmp_path / "out.mkv"])
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0 and (tmp_path / "out.mkv").stat().st_size > 0.99 * source.stat().st_size
+        peak = run(sys.executable, "-Sc", meter, COMMAND, "-qf", source, tmp_path / "out.mkv").stdout
+        assert (tmp_path / "out.mkv").stat().st_size > 0.99 * source.stat().st_size
         source.unlink()
-        return usage.ru_maxrss / 1000
+        return int(peak) / 1000
 
-    text = tmp_path / "text.srt"
-    text.write_text("1\n00:00:00,100 --> 00:00:00,200\nHello\n")
     assert peak_megabytes(12) < peak_megabytes(1) + 30

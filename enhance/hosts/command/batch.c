@@ -22,7 +22,8 @@ void batch_add(Batch *b, const char *input, const char *output) {
 }
 
 static void add_in_folder(Batch *b, const char *input, const char *folder, const char *name) {
-  const char *format = b->options->format, *extension = extension_of(name);
+  const char *extension = extension_of(name);
+  const char *format = b->options->format ? b->options->format : stand_in_for(extension);
   const size_t stem = strlen(name) - (format && *extension ? strlen(extension) + 1 : 0);
   FREED char *output = text_of("%s%s%.*s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/",
                                (int)stem, name, format ? "." : "", format ? format : "");

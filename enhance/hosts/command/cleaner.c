@@ -30,6 +30,7 @@ struct Cleaner {
   float *seam;
   int64_t samples, read, started, finished, given; /* samples read; then counts of blocks */
   bool is_read, was_cleaning;
+  Pitches *pitches;
   Gate gate;
   Range *left_alone;
   size_t left_count;
@@ -48,19 +49,29 @@ static void feed(Worker *w, float *out, size_t count) {
   }
 }
 
-static void warm_up(Worker *w) {
+/* Nothing comes before the opening, so it is first heard backwards, which leads into it smoothly.
+ */
+static void hear_opening_backwards(Worker *w) {
   const Cleaner *c = w->cleaner;
-  const int64_t length = (int64_t)c->block_length;
+  const size_t length = c->block_length;
+  size_t left = FFMIN(OPENING * length, (size_t)w->end) / c->hop * c->hop;
+  while (left > 0) {
+    for (size_t i = 0; i < c->hop; i++, left--)
+      memcpy(w->scratch + i * c->channels,
+             block_at(c, (int64_t)((left - 1) / length))->dry + (left - 1) % length * c->channels,
+             c->channels * sizeof(float));
+    enh_process(w->enh, w->scratch, w->scratch, c->hop);
+  }
+}
+
+static void warm_up(Worker *w) {
+  const int64_t length = (int64_t)w->cleaner->block_length;
   enh_reset(w->enh, ENH_RESET_ALL);
   w->fed = FFMAX(w->first - WARM_UP, 0) * length;
-  /* Nothing comes before the opening, so it is heard twice. */
-  const int64_t until = w->first > 0 ? w->first * length : FFMIN(OPENING * length, w->end);
-  while (w->fed < until)
-    feed(w, w->scratch, FFMIN(length, until - w->fed));
-  if (w->first == 0) {
-    enh_reset(w->enh, ENH_RESET_SIGNAL);
-    w->fed = 0;
-  }
+  if (w->first == 0)
+    hear_opening_backwards(w);
+  while (w->fed < w->first * length)
+    feed(w, w->scratch, length);
   feed(w, w->scratch, enh_latency(w->enh));
 }
 
@@ -130,9 +141,12 @@ static void finish_chunk(Cleaner *c) {
     for (size_t k = i * c->channels; k < (i + 1) * c->channels; k++)
       first->wet[k] = c->seam[k] + (first->wet[k] - c->seam[k]) * (float)i / (float)c->seam_length;
   memcpy(c->seam, w->scratch, c->seam_length * c->channels * sizeof(float));
-  for (; c->finished < w->last; c->finished++)
-    if (c->plan.is_gated)
-      gate_add(&c->gate, block_at(c, c->finished)->heard);
+  for (int64_t i = w->first; i < w->last && c->plan.is_gated; i++) {
+    Block *block = block_at(c, i);
+    block->heard.holding = pitches_measure(c->pitches, block->dry, block->wet, block->length);
+    gate_add(&c->gate, block->heard);
+  }
+  c->finished = w->last;
 }
 
 /* Moves a sample towards what it is when left alone: itself, or no residual at all. */
@@ -228,7 +242,9 @@ Cleaner *cleaner_open(Decoder *decoder, Cleaning cleaning) {
   }
   Cleaner *c = NEW(Cleaner, 1);
   *c = (Cleaner){.plan = cleaning, .decoder = decoder, .first_position = decoder->position};
-  c->gate.background = cleaning.background;
+  c->gate.talk = cleaning.talk;
+  if (cleaning.is_gated)
+    c->pitches = pitches_new(decoder->rate, decoder->channels, &cleaning.settings->controls);
   c->channels = decoder->channels;
   c->hop = enh ? enh_hop(enh) : 1;
   /* Whole hops, so that every chunk has the frames that a single run would have. */
@@ -254,6 +270,7 @@ void cleaner_close(Cleaner *c) {
   }
   for (int64_t i = 0; i < c->ring_size; i++)
     release(&c->ring[i]);
+  pitches_free(c->pitches);
   void *const arrays[] = {c->ring, c->seam, c->workers, c->gate.heard, c->left_alone, c};
   for (size_t i = 0; i < FF_ARRAY_ELEMS(arrays); i++)
     free(arrays[i]);

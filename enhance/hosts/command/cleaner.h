@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
   const EnhSettings *settings; /* null passes the audio through */
   bool is_gated;               /* long stretches with no speech are left alone */
-  float background;            /* as in Gate */
+  Talk talk;                   /* as in Gate */
   int64_t length;              /* the most samples to read */
   unsigned threads;
   double all_channels_rate; /* samples per second in all the tracks, which share the memory */

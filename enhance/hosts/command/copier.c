@@ -2,6 +2,9 @@
 
 constexpr int LARGEST_SUBTITLE = 1 << 16;
 constexpr int64_t LONGEST_GROUP = 10 * SECOND; /* from one key frame to the next */
+/* Sensor and lens data: Apple's, Android's, Sony's, Canon's, DJI's and that of 360-degree cameras.
+ */
+#define CAMERA_DATA "mebx,mett,metx,rtmd,CTMD,djmd,dbgi,camm"
 
 void copier_open(Copier *c, Muxer *muxer) {
   *c = (Copier){.muxer = muxer,
@@ -45,8 +48,10 @@ static bool fits(const Muxer *m, const AVStream *from) {
     return container_has(m->container, HIDES_START) && muxer_takes(m->format->oformat, codec);
   default:
     return m->is_same_kind && container_has(m->container, HOLDS_VIDEO) &&
-           (from->codecpar->codec_tag == MKTAG('g', 'p', 'm', 'd') || /* a GoPro's sensors */
-            is_listed(name, "klv,timed_id3"));
+           (from->codecpar->codec_tag == MKTAG('g', 'p', 'm', 'd') ||
+            is_listed(name, "klv,timed_id3") ||
+            (is_listed(av_fourcc2str(from->codecpar->codec_tag), CAMERA_DATA) &&
+             muxer_carries(m, from)));
   }
 }
 
@@ -74,7 +79,7 @@ static bool open_converter(const Muxer *m, Copy *copy, const AVStream *from) {
 
 /* FFmpeg reads these as a timecode tag and as chapters, and writes them anew. */
 static bool is_rebuilt(const Muxer *m, const AVStream *from) {
-  return from->codecpar->codec_type == AVMEDIA_TYPE_DATA &&
+  return is_data(from) &&
          (from->codecpar->codec_tag == MKTAG('t', 'm', 'c', 'd') ||
           (from->codecpar->codec_id == AV_CODEC_ID_BIN_DATA && m->input->format->nb_chapters > 0 &&
            from->codecpar->codec_tag != MKTAG('g', 'p', 'm', 'd')));
@@ -118,6 +123,8 @@ static bool complete_times(const Muxer *m, Copy *copy, const AVStream *from, AVP
   const int delay = from->codecpar->video_delay;
   if (packet->duration <= 0 && is_video(from) && from->r_frame_rate.num > 0)
     packet->duration = av_rescale_q(1, av_inv_q(from->r_frame_rate), from->time_base);
+  if (packet->duration <= 0 && is_data(from)) /* or an edit list would hide it */
+    packet->duration = 1;
   if (packet->dts == AV_NOPTS_VALUE)
     packet->dts = copy->next_dts != AV_NOPTS_VALUE ? copy->next_dts
                   : packet->pts != AV_NOPTS_VALUE  ? packet->pts - delay * packet->duration
@@ -135,9 +142,9 @@ static bool complete_times(const Muxer *m, Copy *copy, const AVStream *from, AVP
   return true;
 }
 
-/* An edit list may hide pictures anywhere. We can hide those at the start, and drop those at the
- * end that no shown picture depends on. */
-static bool is_wanted(const Muxer *m, Copy *copy, const AVStream *from, const AVPacket *packet) {
+/* An edit list may hide pictures anywhere. We can hide those at the start. Of those at the end,
+ * we need only the ones that a shown picture depends on. */
+static bool is_wanted(Muxer *m, Copy *copy, const AVStream *from, const AVPacket *packet) {
   const Range preview = m->job->options->preview;
   const double time = seconds_of(microseconds_of(packet->dts, from) - m->input->origin);
   if (preview.to > 0 &&
@@ -151,10 +158,24 @@ static bool is_wanted(const Muxer *m, Copy *copy, const AVStream *from, const AV
                               "kept; export it from the editor in full, or write audio alone");
     if (packet->dts >= end)
       return false;
-    job_note(m->job, "a few pictures that were trimmed from the end now show");
+    if (!muxer_hide_end(m, from))
+      job_note(m->job, "a few pictures that were trimmed from the end now show");
   }
   copy->is_shown |= !is_hidden;
   return true;
+}
+
+/* Clips that were joined may each have their own parameter sets. FFmpeg would keep only the first,
+ * and the later pictures could not be decoded. */
+static bool keeps_its_format(const Muxer *m, const AVCodecParameters *codec,
+                             const AVPacket *packet) {
+  size_t size;
+  const uint8_t *sets = av_packet_get_side_data(packet, AV_PKT_DATA_NEW_EXTRADATA, &size);
+  return !sets || !is_listed(avcodec_get_name(codec->codec_id), "h264,hevc") ||
+         container_is(m->container, "flv") ||
+         (size == (size_t)codec->extradata_size && memcmp(sets, codec->extradata, size) == 0) ||
+         job_fail(m->job, "its pictures change their format on the way, which cannot be kept; "
+                          "export it from the editor in full, or write audio alone");
 }
 
 /* An MPEG stream has no index, so a seek may land between key frames. */
@@ -188,7 +209,7 @@ void copier_seek(Copier *c, int64_t microseconds) {
 }
 
 bool copier_read(Copier *c) {
-  const Muxer *m = c->muxer;
+  Muxer *m = c->muxer;
   for (;; av_packet_unref(c->packet)) {
     if (c->count == 0 || demuxer_read(m->input, ANY_STREAM, c->packet) < 0)
       return false;
@@ -230,6 +251,8 @@ bool copier_write(Copier *c) {
   AVPacket *packet = c->packet;
   const AVStream *from = m->input->format->streams[packet->stream_index];
   const Copy *copy = &c->copies[from->index];
+  if (!keeps_its_format(m, from->codecpar, packet))
+    return false;
   if (copy->encoder && !convert_subtitle(copy, packet))
     return true;
   /* In the finer of the two time bases, so that the offset is not rounded to a frame. */

@@ -1,6 +1,6 @@
 #include "decoder.h"
 
-#include "tags.h"
+#include "mp4.h"
 
 constexpr int LONGEST_GAP_SECONDS = 3600;
 
@@ -15,7 +15,6 @@ static bool next_packet(Decoder *d) {
     demuxer_want(d->demuxer, d->stream->index, false);
     if (!(d->own_demuxer = demuxer_open_again(d->demuxer)))
       return false;
-
     demuxer_want(d->own_demuxer, d->stream->index, true);
     demuxer_seek(d->own_demuxer, d->demuxer->sought);
     d->demuxer = d->own_demuxer;
@@ -63,8 +62,12 @@ static int tolerance_of(const Decoder *d) {
 }
 
 static void follow_timestamp(Decoder *d, int64_t time) {
-  const int64_t gap = time - (d->start + d->position + d->offset);
-
+  int64_t gap = time - (d->start + d->position + d->offset);
+  if (!d->jumps && gap > 0 && d->offset < 0) { /* timestamps that came in a burst catch up */
+    const int64_t regained = FFMIN(gap, -d->offset);
+    d->offset += regained;
+    gap -= regained;
+  }
   if (d->lost_frame)
     job_note(d->job, "some audio is damaged and could not be decoded; the rest keeps its place");
   if (llabs(gap) * 1000 / d->rate < tolerance_of(d))
@@ -193,12 +196,9 @@ Decoder *decoder_open(Demuxer *demuxer, int stream) {
   /* ALAC's last packet knows its own length, and FFmpeg 9 would trim it again. */
   if (demuxer_is(demuxer, "caf") && d->stream->codecpar->codec_id == AV_CODEC_ID_ALAC)
     d->codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
-  AVDictionary *options = nullptr;
-  av_dict_set(&options, "drc_scale", "0", 0); /* AC-3's compression is for playback alone */
   int result = avcodec_parameters_to_context(d->codec, d->stream->codecpar);
   if (result >= 0)
-    result = avcodec_open2(d->codec, codec, &options);
-  av_dict_free(&options);
+    result = avcodec_open2(d->codec, codec, nullptr);
   if (job_check(d->job, result, "cannot decode its audio") && begin(d))
     return d;
   decoder_close(d);

@@ -51,6 +51,13 @@ static int find_streams(Demuxer *demuxer, Depth depth) {
   return result;
 }
 
+/* FFmpeg does not know WebVTT by the name that mkvmerge gives it. */
+static void recognise_webvtt(AVCodecParameters *codec) {
+  if (codec->codec_type == AVMEDIA_TYPE_SUBTITLE && codec->codec_id == AV_CODEC_ID_NONE &&
+      codec->extradata_size >= 6 && memcmp(codec->extradata, "WEBVTT", 6) == 0)
+    codec->codec_id = AV_CODEC_ID_WEBVTT;
+}
+
 Demuxer *demuxer_open(Job *job, const Source *source, Depth depth) {
   Demuxer *demuxer = NEW(Demuxer, 1);
   *demuxer = (Demuxer){.job = job, .source = source, .format = need(avformat_alloc_context())};
@@ -86,6 +93,7 @@ Demuxer *demuxer_open(Job *job, const Source *source, Depth depth) {
       av_fifo_auto_grow_limit(demuxer->lanes[i].waiting, INT_MAX);
       demuxer->lanes[i].reached = INT64_MIN;
       demuxer_want(demuxer, i, false);
+      recognise_webvtt(demuxer->format->streams[i]->codecpar);
     }
     return demuxer;
   }

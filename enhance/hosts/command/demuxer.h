@@ -55,6 +55,9 @@ static inline bool is_cover(const AVStream *stream) {
 static inline bool is_video(const AVStream *stream) {
   return stream->codecpar->codec_type == AVMEDIA_TYPE_VIDEO && !is_cover(stream);
 }
+static inline bool is_data(const AVStream *stream) {
+  return stream->codecpar->codec_type == AVMEDIA_TYPE_DATA;
+}
 static inline bool is_audio(const AVStream *stream) {
   return stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO;
 }

@@ -67,9 +67,18 @@ char *container_extensions() {
   return list;
 }
 
+#define AUDIO_ONLY_READ "amr,ape,awb,dss,dts,gsm,mpc,spx,tta"
+#define VIDEO_ONLY_READ "dv,rm,rmvb"
+
+const char *stand_in_for(const char *extension) {
+  return is_listed(extension, AUDIO_ONLY_READ)   ? "wav"
+         : is_listed(extension, VIDEO_ONLY_READ) ? "mkv"
+                                                 : nullptr;
+}
+
 bool is_media_name(const char *path) {
   const char *extension = extension_of(path);
-  return container_named(extension) || is_listed(extension, "amr,ape,dts,dv,dss,rm,spx,tta");
+  return container_named(extension) || stand_in_for(extension);
 }
 
 bool container_is(const Container *container, const char *muxers) {

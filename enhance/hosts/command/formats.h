@@ -27,6 +27,8 @@ const char *extension_of(const char *path);
 const Container *container_named(const char *extension);
 /* The caller frees the list. */
 char *container_extensions();
+/* What to write for a kind of file that we read but do not write; otherwise null. */
+const char *stand_in_for(const char *extension);
 /* Whether a file in a folder is worth opening. */
 bool is_media_name(const char *path);
 bool container_is(const Container *container, const char *muxers);

@@ -14,9 +14,9 @@ command_flags = ['-D_GNU_SOURCE']
 command_dep = declare_dependency(
   link_with: static_library('command',
     'arguments.c', 'batch.c', 'cleaner.c', 'copier.c', 'decoder.c', 'demuxer.c', 'encoder.c',
-    'formats.c', 'gate.c', 'job.c', 'losses.c', 'loudness.c', 'muxer.c', 'output.c', 'settings.c',
-    'source.c', 'spectrogram.c', 'survey.c', 'tags.c', 'timeline.c', 'track.c',
-     'transcode.c', 'wav.c',
+    'formats.c', 'gate.c', 'job.c', 'losses.c', 'loudness.c', 'mp3.c', 'mp4.c', 'muxer.c', 'output.c',
+    'pitches.c', 'settings.c', 'source.c', 'spectrogram.c', 'survey.c', 'timeline.c', 'track.c',
+    'transcode.c', 'wav.c',
     c_args: command_flags, dependencies: command_dependencies),
   compile_args: command_flags, include_directories: '.', dependencies: command_dependencies)
 

@@ -5,7 +5,7 @@
 #include <libavutil/intreadwrite.h>
 
 #include "losses.h"
-#include "tags.h"
+#include "mp3.h"
 
 #define WRITING "error writing the output"
 
@@ -36,9 +36,10 @@ bool muxer_open(Muxer *m, Demuxer *input, const Container *container, const char
   /* A preview has other times than those that the tags may hold. */
   m->carries_tags = m->is_same_kind && m->job->options->preview.to == 0 &&
                     (container_is(container, "wav,mp3") ||
-                     (demuxer_is(input, "mov") && mp4_user_data_size(input->source) > 0));
+                     (demuxer_is(input, "mov") && mp4_room_needed(input->source) > 0));
   m->last_dts = NEW(int64_t, input->stream_count + 1);
   m->origins = NEW(const AVStream *, input->stream_count + 1);
+  m->mp4_copies = NEW(Mp4Copy, input->stream_count + 1);
   const char *name = m->container->muxer;
   if (!job_check(m->job, avformat_alloc_output_context2(&m->format, nullptr, name, output->url),
                  "this FFmpeg cannot write such a file"))
@@ -57,6 +58,36 @@ void muxer_close(Muxer *m) {
   avformat_free_context(m->format);
   free(m->last_dts);
   free((void *)m->origins);
+  free(m->mp4_copies);
+}
+
+bool muxer_carries(const Muxer *m, const AVStream *from) {
+  return m->carries_tags && container_is(m->container, "mp4,mov") && !is_audio(from) &&
+         mp4_has_one_description(m->input->source, from->id);
+}
+
+/* The stream's entry, or else the first free one. */
+static Mp4Copy *mp4_copy_of(const Muxer *m, const AVStream *from) {
+  Mp4Copy *copy = m->mp4_copies;
+  while (copy->id && copy->id != from->id)
+    copy++;
+  return copy;
+}
+
+/* Edit lists count in this unit, and the usual millisecond would move the audio. */
+static int movie_time_scale(const Muxer *m) {
+  for (unsigned i = 0; i < m->format->nb_streams; i++)
+    if (is_audio(m->format->streams[i]))
+      return m->format->streams[i]->codecpar->sample_rate;
+  return 1000;
+}
+
+bool muxer_hide_end(Muxer *m, const AVStream *from) {
+  Mp4Copy *copy = mp4_copy_of(m, from);
+  if (copy->id)
+    copy->shown = av_rescale_q_rnd(from->duration, from->time_base,
+                                   (AVRational){1, movie_time_scale(m)}, AV_ROUND_DOWN);
+  return copy->id;
 }
 
 static void copy_parameters(const Muxer *m, AVStream *to, const AVStream *from) {
@@ -69,6 +100,13 @@ static void copy_parameters(const Muxer *m, AVStream *to, const AVStream *from) 
                 demuxer_is(m->input, "matroska")
             ? MKTAG('h', 'v', 'c', '1') /* the one that Apple's players take */
             : 0;
+  if (muxer_carries(m, from)) {
+    *mp4_copy_of(m, from) = (Mp4Copy){.id = from->id, .is_data = is_data(from)};
+    if (is_data(from)) { /* the one kind of data that FFmpeg writes stands in for all */
+      to->codecpar->codec_id = AV_CODEC_ID_BIN_DATA;
+      to->codecpar->codec_tag = MKTAG('g', 'p', 'm', 'd');
+    }
+  }
   to->time_base = from->time_base;
   to->avg_frame_rate = from->avg_frame_rate;
   to->r_frame_rate = from->r_frame_rate;
@@ -159,12 +197,10 @@ static void prepare_mp4(Muxer *m, AVDictionary **options) {
     av_dict_set(options, "movflags", "+faststart", 0);
   if (!container_has(m->container, HOLDS_VIDEO))
     av_dict_set(options, "brand", is_listed(m->extension, "m4b") ? "M4B " : "M4A ", 0);
-  /* Edit lists count in this unit, and the usual millisecond would move the audio. */
-  for (unsigned i = m->format->nb_streams; i-- > 0;)
-    if (is_audio(m->format->streams[i]))
-      av_dict_set_int(options, "movie_timescale", m->format->streams[i]->codecpar->sample_rate, 0);
+  av_dict_set_int(options, "movie_timescale", movie_time_scale(m), 0);
+  av_dict_set_int(options, "use_stream_ids_as_track_ids", m->mp4_copies[0].id != 0, 0);
   if (m->carries_tags) { /* a long comment holds their place */
-    const size_t size = mp4_user_data_size(m->input->source) + 8;
+    const size_t size = mp4_room_needed(m->input->source);
     FREED char *filler = memset(NEW(char, size + 1), ' ', size);
     av_dict_set(&m->format->metadata, "comment", filler, 0);
   }
@@ -247,11 +283,18 @@ bool muxer_write(Muxer *m, AVStream *stream, AVPacket *packet, AVRational time_b
   if (is_video(stream) && container_has(m->container, FIXED_FRAMES) &&
       !check_frame_time(m, stream, packet->dts, microseconds))
     return false;
+  /* With a variable frame rate, FFmpeg may say that a picture is decoded after it is shown. */
+  if (packet->pts != AV_NOPTS_VALUE && !container_has(m->container, FIXED_FRAMES))
+    packet->dts = FFMIN(packet->dts, packet->pts);
   int64_t *last = &m->last_dts[stream->index];
   *last = packet->dts =
       FFMAX(packet->dts, *last + !(m->format->oformat->flags & AVFMT_TS_NONSTRICT));
-  if (packet->pts != AV_NOPTS_VALUE)
-    packet->pts = FFMAX(packet->pts, packet->dts);
+  if (packet->pts != AV_NOPTS_VALUE && packet->pts < packet->dts) {
+    if (is_video(stream) && !container_has(m->container, FIXED_FRAMES) &&
+        microseconds_of(packet->dts - packet->pts, stream) > SECOND / 1000)
+      job_note(m->job, "a picture's time was out of order, and had to be moved");
+    packet->pts = packet->dts;
+  }
   take_ffmpeg_complaint();
   /* The packets come in order. FFmpeg's queue would hold them all while a stream is silent, but MXF
    * needs it to group them. */
@@ -282,8 +325,8 @@ bool muxer_finish(Muxer *m) {
     avio_seek(io, made.size, SEEK_SET);
     source_copy(source, mp3_closing_tags(source), io);
   } else if (m->carries_tags && container_has(m->container, HIDES_START) &&
-             !mp4_carry_user_data(source, &made, io)) {
-    job_note(m->job, "the camera's or the tagger's own data could not be kept");
+             !mp4_carry(source, m->mp4_copies, &made, io)) {
+    return job_fail(m->job, "its own tags cannot be written to .%s; try .mkv", m->extension);
   }
   avio_flush(io);
   made.size = avio_size(io);

@@ -1,11 +1,10 @@
 #include "survey.h"
 
-#include "gate.h"
-
 enum { BITRATE_SECONDS = 20, LONGEST_SAMPLE_SECONDS = 120, WARM_UP_SECONDS = 3 };
 constexpr int LONGEST_DELAY = 4096; /* of any encoder, in samples */
 /* After this many blocks of speech, the noise estimate has forgotten what came before. */
 constexpr int ENOUGH_SPEECH = 8;
+constexpr float MOST_SPEECH_IN_NOISE = 0.75f; /* blocks */
 /* The quietest half second is a pause only if it is this far under the mean power. */
 constexpr double PAUSE_RATIO = 0.05;
 constexpr double QUIET_RATIO = 0.02;
@@ -19,8 +18,10 @@ typedef struct {
   int64_t position;
 
   Enh *detector, *learner;
+  Pitches *pitches;
   Gate gate;
-  int speech_blocks, speech_in_noise;
+  int speech_blocks;
+  float speech_in_noise;
   double first_speech_in_noise;
 
   float *last_blocks, *quietest; /* two blocks each */
@@ -56,16 +57,21 @@ static void measure_opening(const Scan *s) {
   }
 }
 
-/* Returns whether the block holds speech. */
-static bool detect_speech(Scan *s) {
+static void detect_speech(Scan *s, bool is_in_noise_range) {
   const size_t hop = enh_hop(s->detector), channels = s->decoder->channels;
   Heard heard = {};
   for (size_t at = 0; at < s->length; at += hop) {
-    enh_process(s->detector, s->samples + at * channels, s->scratch, FFMIN(hop, s->length - at));
-    hear_hop(&heard, s->detector, (float)hop / (float)s->block_length);
+    enh_process(s->detector, s->samples + at * channels, s->scratch + at * channels,
+                FFMIN(hop, s->length - at));
+    hear_hop(&heard, s->detector, (float)FFMIN(hop, s->length - at) / (float)s->block_length);
   }
+  heard.holding = pitches_measure(s->pitches, s->samples, s->scratch, s->length);
   gate_add(&s->gate, heard);
-  return gate_hears_speech(&s->gate, s->gate.count - 1, s->gate.count);
+  s->speech_blocks += gate_learn(&s->gate, s->gate.count, false);
+  if (is_in_noise_range && s->speech_in_noise < MOST_SPEECH_IN_NOISE) {
+    s->speech_in_noise += speech_in(&heard);
+    s->first_speech_in_noise = (double)(s->decoder->start + s->position) / s->decoder->rate;
+  }
 }
 
 static void learn_noise(Scan *s, int64_t from, int64_t to) {
@@ -101,6 +107,7 @@ static bool create_handles(Scan *s, bool learns) {
   const Decoder *d = s->decoder;
   EnhSettings detection;
   enh_settings_init(&detection, d->rate, d->channels); /* the small model, which is quick */
+  s->pitches = pitches_new(d->rate, d->channels, &detection.controls);
   EnhSettings learning = d->job->options->settings;
   learning.config.rate = d->rate;
   learning.config.channels = d->channels;
@@ -133,19 +140,17 @@ static bool scan(Scan *s, bool is_chosen) {
           (seeks && s->speech_blocks < ENOUGH_SPEECH)) &&
          read_block(s)) {
     const bool nears_range = s->position < to && s->position > from - WARM_UP_SECONDS * d->rate;
-    if ((nears_range || (seeks && s->speech_blocks < ENOUGH_SPEECH)) && detect_speech(s)) {
-      s->speech_blocks++;
-      s->survey->background = s->gate.heard[s->gate.count - 1].noise;
-      /* Whole blocks only, so that a range may end where the speech begins. */
-      if (s->position >= from && d->position <= to && s->speech_in_noise++ == 0)
-        s->first_speech_in_noise = (double)(d->start + s->position) / d->rate;
-    }
+    /* Whole blocks only, so that a range may end where the speech begins. */
+    if (nears_range || (seeks && s->speech_blocks < ENOUGH_SPEECH))
+      detect_speech(s, s->position >= from && d->position <= to);
     if (has_range)
       learn_noise(s, from, to);
     if (seeks_pause && s->length == s->block_length)
       seek_pause(s);
   }
-  s->survey->has_speech = !seeks || s->speech_blocks > 0;
+  s->speech_blocks += gate_learn(&s->gate, s->gate.count, true);
+  s->survey->talk = s->gate.talk;
+  s->survey->has_speech = !seeks || s->speech_blocks > 0 || gate_is_in_doubt(&s->gate);
   s->survey->bitrate =
       av_clipl_int32(states_bitrate ? d->stream->codecpar->bit_rate
                                     : av_rescale(8 * d->coded_bytes, d->rate, d->position + 1));
@@ -153,7 +158,7 @@ static bool scan(Scan *s, bool is_chosen) {
     return job_fail(job, "the --noise range lies outside the audio, which runs from %s to %s",
                     clock_of((double)d->start / d->rate).text,
                     clock_of((double)(d->start + d->position) / d->rate).text);
-  if (s->speech_in_noise)
+  if (s->speech_in_noise >= MOST_SPEECH_IN_NOISE)
     return job_fail(job, "the --noise range holds speech at %s; choose a range with noise alone",
                     clock_of(s->first_speech_in_noise).text);
   if (seeks_pause && s->least_power > 0 &&
@@ -188,6 +193,7 @@ bool survey_track(const Demuxer *input, int stream, bool is_chosen, Survey *surv
   }
   enh_destroy(s.detector);
   enh_destroy(s.learner);
+  pitches_free(s.pitches);
   free(s.gate.heard);
   decoder_close(s.decoder);
   demuxer_close(demuxer);

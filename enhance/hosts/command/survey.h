@@ -2,10 +2,11 @@
 #pragma once
 
 #include "decoder.h"
+#include "gate.h"
 
 typedef struct {
-  bool has_speech;  /* true unless the whole track was heard to have none */
-  float background; /* the power of the noise behind the first speech, or 0 */
+  bool has_speech; /* true unless the whole track was heard to have none */
+  Talk talk;       /* the first speech, as in Gate */
   int bitrate;
   int quiet_opening; /* this many first samples hold next to nothing */
   uint8_t *profile;  /* of the --noise range or the quietest pause; the caller frees it */

@@ -31,7 +31,7 @@ bool track_start(Track *t, Cleaning cleaning) {
   s->controls.max_attenuation_db = is_cleaned ? s->controls.max_attenuation_db : 0;
   cleaning.settings = is_cleaned || (t->is_chosen && s->controls.residual) ? s : nullptr;
   cleaning.is_gated = is_cleaned && seeks_speech(options) && t->survey.has_speech;
-  cleaning.background = t->survey.background;
+  cleaning.talk = t->survey.talk;
   cleaning.length = FFMAX(decoder_position_of(d, t->part.to + PREVIEW_MARGIN_SECONDS), 0);
   t->position = t->written = 0;
   t->cleaner = cleaner_open(d, cleaning);

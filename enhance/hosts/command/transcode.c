@@ -233,7 +233,7 @@ static bool conclude(Run *r) {
     return job_fail(r->job, "it has no samples, so it can only become a .wav");
   const AVFormatContext *format = r->input->format;
   const int64_t reached = FFMAX(r->input->reached, r->audio->reached);
-  const double missing = seconds_of(format->duration) - seconds_of(FFMAX(reached, 0));
+  const double missing = seconds_of(format->duration) - fmax(seconds_of(reached), longest);
   const bool read_all = r->copier.has_video || format->nb_streams == r->track_count;
   Wav wav = {};
   const bool is_wav = wav_scan(&r->source, &wav);

@@ -4,6 +4,8 @@
 #include <libavutil/intreadwrite.h>
 
 enum { FILE_HEADER = 12, CHUNK_HEADER = 8, DS64_SIZE = 28, LARGEST_METADATA = 16 << 20 };
+/* Some recorders fill the last sector of the file. */
+constexpr int LARGEST_PADDING = 4096;
 /* Programs that write to a pipe state a length near the largest, signed or not. */
 constexpr int64_t UNKNOWN_LENGTH = 0x7FFF0000;
 
@@ -61,7 +63,8 @@ bool wav_scan(const Source *source, Wav *wav) {
     }
     wav->after = (Span){past_padding(source, end, length), source->size};
     wav->is_cut = end - first < length && !is_unknown;
-    if ((wav->is_unfinished = !starts_metadata(source, wav->after.start)))
+    const bool is_padded = length > 0 && source->size - end < LARGEST_PADDING;
+    if ((wav->is_unfinished = !is_padded && !starts_metadata(source, wav->after.start)))
       wav->samples.end = wav->after.start = source->size;
     return true;
   }

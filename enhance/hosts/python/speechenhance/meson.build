@@ -5,7 +5,8 @@ foreach file : package
 endforeach
 
 python.extension_module('_native', 'handle.c', 'module.c', limited_api: '3.11',
-  dependencies: speechenhance_host_dep, install: wanted.enabled(), subdir: 'speechenhance')
+  dependencies: speechenhance_host_dep, subdir: 'speechenhance',
+  install: wanted.enabled(), install_tag: 'python-runtime') # the only tag that the wheel takes
 if wanted.enabled()
   python.install_sources(package, subdir: 'speechenhance')
 endif

@@ -105,13 +105,22 @@ static void a_whine_that_sets_in_later_goes_too(void) {
   const struct {
     double hz;
     size_t seconds;
-  } cases[] = {{3000, 3}, {700, 9}};
+  } cases[] = {{3000, 3}, {2100, 8}, {700, 9}};
   for (size_t i = 0; i < COUNT(cases); i++) {
     const size_t end = (cases[i].seconds + 2) * SECOND;
     start_with_noise(end, SPEECH_DB - 30);
     add_tone(in + SECOND, end - SECOND, SECOND, cases[i].hz, SPEECH_DB - 10);
     CHECK_RANGE(suppression_db(run(SECOND, end), end - SECOND, SECOND), 10, 31);
   }
+}
+
+static void a_machine_with_a_pitch_goes_once_no_singer_could_last(void) {
+  start_with_noise(21 * SECOND, SPEECH_DB - 30);
+  for (int harmonic = 1; harmonic <= 6; harmonic++)
+    add_tone(in + SECOND, 20 * SECOND, SECOND, 173 * harmonic, SPEECH_DB - 15);
+  const float *out = run(SECOND, 21 * SECOND);
+  CHECK_RANGE(suppression_db(out, 12 * SECOND, SECOND), 0, 1);
+  CHECK_RANGE(suppression_db(out, 20 * SECOND, SECOND), 10, 31);
 }
 
 /* Half a second of noise, then speech in that noise. */
@@ -319,6 +328,8 @@ static void run_tests(void) {
   RUN(busy_ringing_and_fax_tones_are_kept);
   RUN(a_whine_goes_even_at_the_pitch_of_a_call_tone);
   RUN(a_whine_that_sets_in_later_goes_too);
+  if (path == STATISTICAL)
+    RUN(a_machine_with_a_pitch_goes_once_no_singer_could_last);
   RUN(a_mute_does_not_weaken_the_cleaning);
   RUN(a_mute_makes_the_estimates_start_afresh);
   RUN(an_offset_does_not_weaken_the_cleaning);

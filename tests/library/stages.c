@@ -111,6 +111,111 @@ static void channels_that_part_keep_what_they_learned_together(void) {
   enh_destroy(enh);
 }
 
+static void channels_part_when_each_gets_its_own_talker(void) {
+  start_with_noise(2 * SPEECH_SAMPLES, SPEECH_DB - 25);
+  for (size_t i = 0; i < SPEECH_SAMPLES; i++) {
+    in[2 * i] += speech[i];
+    in[2 * i + 1] += speech[i < 2 * SECOND ? i : i - 2 * SECOND];
+  }
+  const EnhParams params = path_params();
+  Enh *enh = create(2, &params);
+  enh_process(enh, in, out, 2 * SECOND);
+  CHECK(enh_gains(enh, 0) == enh_gains(enh, 1));
+  enh_process(enh, in + 4 * SECOND, out, 3 * SECOND);
+  CHECK(enh_gains(enh, 0) != enh_gains(enh, 1));
+  enh_destroy(enh);
+}
+
+static void subtraction_ends_when_the_offset_does(void) {
+  start_with_noise(3 * SECOND, -50);
+  for (size_t i = 0; i < SECOND; i++)
+    in[i] += 0.05f;
+  const EnhParams params = path_params();
+  Enh *enh = create(1, &params);
+  enh_process(enh, in, out, SECOND);
+  CHECK(enh->channels[0].removal_left > 0);
+  enh_process(enh, in + SECOND, out, 2 * SECOND);
+  CHECK(enh->channels[0].removal_left == 0);
+  enh_destroy(enh);
+}
+
+static void what_the_guards_subtract_follows_a_new_limit_without_a_click(void) {
+  start_with_noise(2 * SECOND, -70);
+  for (size_t i = 0; i < 2 * SECOND; i++)
+    in[i] += 0.4f;
+  const EnhParams params = path_params();
+  Enh *enh = create(1, &params);
+  enh_process(enh, in, out, SECOND);
+  enh_set_controls(enh, &(EnhControls){.max_attenuation_db = 6});
+  enh_process(enh, in + SECOND, out + SECOND, SECOND / 10);
+  for (size_t i = SECOND - HOP; i < SECOND + SECOND / 10; i++)
+    CHECK_NEAR(out[i], out[i - 1], 0.005);
+  CHECK_NEAR(out[SECOND + SECOND / 10 - 1], 0.2, 0.005);
+  enh_destroy(enh);
+}
+
+static void setting_the_same_values_changes_nothing(void) {
+  const EnhEstimator with_memory[] = {ENH_ESTIMATOR_MULTIDIM, ENH_ESTIMATOR_ROBUST_MMSE};
+  start_with_noise(SECOND, SPEECH_DB - 10);
+  add(in, speech, SECOND);
+  for (size_t i = 0; i < 2 * COUNT(with_memory); i++) {
+    EnhParams params = path_params();
+    params.estimator = with_memory[i / 2];
+    Enh *enh = create(1, &params);
+    float *to = out + i % 2 * SECOND;
+    enh_process(enh, in, to, SECOND / 2);
+    CHECK(i % 2 == 0 || enh_set_params(enh, &params, nullptr) == ENH_OK);
+    enh_process(enh, in + SECOND / 2, to + SECOND / 2, SECOND / 2);
+    CHECK(i % 2 == 0 || difference_db(out, to, SECOND) < -399);
+    enh_destroy(enh);
+  }
+}
+
+/* With a model, it is learned on a longer transform than it is used on. */
+static void a_profile_learned_on_any_path_removes_its_noise(void) {
+  start_with_noise(2 * SECOND, -70);
+  add_band_noise(in, 2 * SECOND, SECOND, 3000, 4000, -30);
+  EnhParams params = path_params();
+  Enh *enh = create(1, &params);
+  enh_set_controls(enh, &(EnhControls){.max_attenuation_db = 30, .learn_noise = true});
+  enh_process(enh, in, out, SECOND);
+  enh_set_controls(enh, &(EnhControls){.max_attenuation_db = 30});
+  params.noise_estimator = ENH_NOISE_PROFILE;
+  CHECK(enh_set_params(enh, &params, nullptr) == ENH_OK);
+  enh_process(enh, in + SECOND, out + SECOND, SECOND);
+  CHECK_RANGE(suppression_db(out, 3 * SECOND / 2, SECOND / 2), 15, 31);
+  enh_destroy(enh);
+}
+
+static void in_bypass_the_meters_show_no_attenuation(void) {
+  start_with_noise(SECOND, -40);
+  const EnhParams params = path_params();
+  Enh *enh = create(1, &params);
+  enh_set_controls(enh, &(EnhControls){.max_attenuation_db = 30, .bypass = true});
+  enh_process(enh, in, out, SECOND);
+  EnhLevels levels;
+  enh_get_levels(enh, &levels);
+  CHECK_NEAR(levels.output_power / levels.input_power, 1, 1e-6);
+  enh_destroy(enh);
+}
+
+/* The quiet end of a word must not count as noise. */
+static void the_detector_waits_100_ms_before_it_calls_a_pause(void) {
+  start_with_noise(2 * SECOND, -50);
+  add_vowel(in + SECOND / 2, SECOND / 2, SECOND, 150, -30, 1);
+  EnhParams params = path_params();
+  params.noise_estimator = ENH_NOISE_VAD;
+  params.smoothing = 0.5;
+  Enh *enh = create(1, &params);
+  enh_process(enh, in, out, SECOND);
+  const double in_speech = noise_db(enh);
+  enh_process(enh, in + SECOND, out, 9 * HOP);
+  CHECK(noise_db(enh) == in_speech);
+  enh_process(enh, in + SECOND + 9 * HOP, out, SECOND / 2);
+  CHECK(noise_db(enh) != in_speech);
+  enh_destroy(enh);
+}
+
 /* The rest use known white noise of this power, and the rule's gains as they are. */
 constexpr double KNOWN_DB = -40;
 
@@ -171,6 +276,23 @@ static void the_tracked_prior_rises_where_there_has_been_speech(void) {
   enh_destroy(enh);
 }
 
+/* A bin's power grows with the rate for the same sound, and the prior's level must grow with it. */
+static void the_fitted_prior_means_the_same_at_any_rate(void) {
+  double kept[2];
+  for (int i = 0; i < 2; i++) {
+    const unsigned rate = i ? 48000 : 16000;
+    EnhParams params = path_params();
+    params.estimator = ENH_ESTIMATOR_ROBUST_MMSE;
+    params.robust_prior = ENH_PRIOR_FITTED;
+    params.robust_deviation_db = 5;
+    params.noise_estimator = ENH_NOISE_INITIAL;
+    start_with_noise(2 * (size_t)rate, KNOWN_DB + 10 * log10(rate / 16000.0));
+    kept[i] = -suppression_db(run_with(path_config(rate, 1), params, INFINITY, 2 * (size_t)rate),
+                              rate, rate);
+  }
+  CHECK_NEAR(kept[1], kept[0], 1.5);
+}
+
 /* Voicing leaves a vowel's coupling whole, and takes a hiss's away. */
 static void multidim_couples_the_bins_of_voiced_frames_alone(void) {
   for (int voiced = 0; voiced <= 1; voiced++) {
@@ -203,8 +325,16 @@ static void run_tests(void) {
   RUN(an_offset_that_begins_in_the_sound_passes);
   RUN(the_noise_estimate_survives_a_change_of_path);
   RUN(channels_that_part_keep_what_they_learned_together);
+  RUN(channels_part_when_each_gets_its_own_talker);
+  RUN(subtraction_ends_when_the_offset_does);
+  RUN(what_the_guards_subtract_follows_a_new_limit_without_a_click);
+  RUN(setting_the_same_values_changes_nothing);
+  RUN(a_profile_learned_on_any_path_removes_its_noise);
+  RUN(in_bypass_the_meters_show_no_attenuation);
   if (path != STATISTICAL)
     return;
+  RUN(the_detector_waits_100_ms_before_it_calls_a_pause);
+  RUN(the_fitted_prior_means_the_same_at_any_rate);
   RUN(two_step_applies_the_rule_to_its_own_first_result);
   RUN(smoothing_is_for_10_ms_at_any_hop);
   RUN(the_tracked_prior_rises_where_there_has_been_speech);

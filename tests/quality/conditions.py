@@ -19,6 +19,7 @@ import measures
 from systems import Audio
 
 RATE, TELEPHONE_RATE = 16000, 8000
+OTHER_RATES = (11025, 13000, 22050, 32000, 44100, 96000, 192000)
 SPEECH_DB = -26
 PATHS: dict[str, library.Settings] = {
     "small": {},
@@ -255,6 +256,25 @@ class Trials:
             loud = powers[:, 0] > powers[:, 0].mean() / 3
             gains = np.abs(np.sum(output.reshape(blocks.shape) * blocks, 1))[loud] / powers[loud]
             figures[f"spread of the {name}, dB"] = float(np.std(20 * np.log10(gains[:, 1] / gains[:, 0])))
+        return figures
+
+    def rates(self) -> Figures:
+        """The same sound at another rate, and at the next one up that the models were trained at."""
+        pair, figures = self._pair(48000), {}
+        for rate in OTHER_RATES:
+            speech, noise = (signal.resample_poly(part, rate, 48000) for part in pair)
+            usual = RATE if rate < RATE else 48000
+            there = self._enhance(signal.resample_poly(speech + noise, usual, rate), usual)
+            there, here = (
+                signal.resample_poly(there, rate, usual)[: len(speech)],
+                self._enhance(speech + noise, rate),
+            )
+            wideband = (signal.resample_poly(x, RATE, rate) for x in (speech, there, here))
+            name = f"at {rate / 1000:g} kHz"
+            figures[f"{name}, PESQ gained"] = self._pesq_gained(*wideband)
+            figures[f"{name}, dB of SI-SDR gained"] = measures.si_sdr(speech, here) - measures.si_sdr(
+                speech, there
+            )
         return figures
 
 

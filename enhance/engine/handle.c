@@ -21,6 +21,7 @@ static EnhTrack lay_out_track(const Enh *enh, EnhArena *arena) {
   track.mute = enh_take(arena, sizeof *track.mute);
   track.held = enh_take(arena, sizeof *track.held);
   track.tones = enh_take(arena, sizeof *track.tones);
+  track.whine = enh_take(arena, enh_whine_state_size(&enh->largest));
   return track;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
   EnhMuteState *mute;
   EnhHeldState *held;
   EnhToneState *tones;
+  EnhWhineState *whine;
   bool has_sound; /* in the last frame */
 } EnhTrack;
 

@@ -9,7 +9,7 @@ static EnhStatus plan_stages(EnhPlan *plan, const EnhModel *model, size_t channe
   const EnhFraming *framing = &plan->stft.framing;
   const bool rule_needs_noise = !enh_rule(params->estimator)->takes_prior;
   plan->noise_from_network = plan->network_alone || (plan->learned && rule_needs_noise);
-  plan->holds_notes = !plan->learned && params->noise_estimator == ENH_NOISE_TRACKING;
+  plan->holds_notes = params->noise_estimator == ENH_NOISE_TRACKING;
   plan->noise = enh_plan_noise(params, framing,
                                !plan->learned     ? ENH_NOISE_FOR_SNR
                                : rule_needs_noise ? ENH_NOISE_FOR_RULE
@@ -20,6 +20,7 @@ static EnhStatus plan_stages(EnhPlan *plan, const EnhModel *model, size_t channe
   plan->link = enh_plan_link(framing);
   plan->mute = enh_plan_mute(framing);
   plan->held = enh_plan_held(framing);
+  plan->whine = enh_plan_whine(framing);
   enh_plan_tones(&plan->tones, framing);
   EnhStatus status = enh_plan_profile(&plan->profile, params, framing, error);
   if (status == ENH_OK && plan->learned)

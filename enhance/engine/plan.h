@@ -9,6 +9,7 @@
 #include "guard/mute.h"
 #include "guard/offset.h"
 #include "guard/tones.h"
+#include "guard/whine.h"
 #include "net/learned.h"
 #include "noise/noise.h"
 #include "noise/profile.h"
@@ -20,7 +21,7 @@ typedef struct EnhPlan {
   bool two_step, learned;
   bool network_alone; /* it covers every bin, so the statistical SNR rests */
   bool noise_from_network;
-  bool holds_notes; /* the noise tracker decides what is speech, and must be told of them */
+  bool holds_notes; /* the noise estimate moves all the time, and must be told of them */
 
   EnhStft stft;
   EnhProfilePlan profile;
@@ -36,6 +37,7 @@ typedef struct EnhPlan {
   EnhMutePlan mute;
   EnhHeldPlan held;
   EnhTonePlan tones;
+  EnhWhinePlan whine;
 } EnhPlan;
 
 /* The parameters must have passed enh_check_values(). */

@@ -102,7 +102,7 @@ static void estimate_gains(Enh *enh, size_t t, const EnhFrame *frame, bool noise
     enh_estimate_snr(&plan->snr, frame);
   if (plan->learned)
     enh_learned_estimate(&plan->network, network_memory(enh, t), frame);
-  if (plan->noise_from_network)
+  if (plan->noise_from_network && !noise_waits)
     enh_follow_network(&plan->noise, track->noise, frame);
 
   enh_apply_rule(&plan->rule, enh_rule_state(enh, t), frame);
@@ -132,9 +132,13 @@ static EnhKeptBins decide_gains(Enh *enh, size_t t, const EnhFrame *frame) {
                            ? enh_find_held_note(&plan->held, track->held, frame)
                            : ENH_NO_NOTE;
   estimate_gains(enh, t, frame, note == ENH_HELD_NOTE);
+  const bool overruled = note != ENH_NO_NOTE && plan->learned && enh_keep_note(track->held, frame);
+  if (guarded && plan->learned)
+    enh_remove_whine(&plan->whine, track->whine, frame);
   EnhKeptBins kept = guarded ? enh_find_tones(&plan->tones, track->tones, frame) : (EnhKeptBins){};
-  if (note == ENH_OPENING_NOTE)
-    kept = (EnhKeptBins){1, {{0, frame->framing->bins}}};
+  if (note == ENH_OPENING_NOTE && !plan->learned)
+    kept = (EnhKeptBins){.count = 1, .ranges = {{0, frame->framing->bins}}};
+  kept.overruled = overruled;
   enh_keep_gains(&kept, frame);
   return kept;
 }
@@ -146,7 +150,7 @@ static void synthesise(Enh *enh, size_t track, const EnhFrame *frame, size_t c,
   const EnhSpectrum spectrum = frame->spectra[c];
   const float *gain =
       enh_has_sound(f, channel->audible, f->lookahead) ? frame->bins->applied : nullptr;
-  if (enh->plan->learned && f->lookahead &&
+  if (enh->plan->learned && f->lookahead && !kept->overruled &&
       enh_ring_has_sound(f, channel->audible & frame->audible)) {
     enh->kernels->samples->multiply(spectrum.re, spectrum.re, frame->bins->applied, f->padded);
     enh->kernels->samples->multiply(spectrum.im, spectrum.im, frame->bins->applied, f->padded);

@@ -27,6 +27,11 @@ constexpr float LONE_SHARE = 0.85f;
 constexpr float OVERTONE_RATIO = 4;
 enum { LAST_OVERTONE = 4 };
 
+constexpr float KEPT_SHARE = 0.002f; /* of the power: a bin with less is left as it is */
+/* Running speech can pass for a note briefly, and is best left to the model. */
+constexpr float LEAST_KEPT_SECONDS = 0.5f;
+constexpr float FADED_SHARE = 0.7f;
+
 EnhHeldPlan enh_plan_held(const EnhFraming *framing) {
   const unsigned hops = enh_hops_in(framing, STEP_SECONDS);
   return (EnhHeldPlan){
@@ -141,4 +146,23 @@ EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const E
     state->hops = 0;
   }
   return state->note;
+}
+
+bool enh_keep_note(const EnhHeldState *state, const EnhFrame *frame) {
+  if (!state->opening && state->held < LEAST_KEPT_SECONDS)
+    return false;
+  const EnhBins b = *frame->bins;
+  const size_t count = frame->framing->padded;
+  const EnhSpectrumKernels *kernels = frame->kernels->spectrum;
+  const float least = KEPT_SHARE * kernels->total(b.power, count) + ENH_TINY_POWER;
+  float *raised = frame->scratch.frame;
+  for (size_t k = 0; k < count; k++) {
+    const float gain = 1 - least / (b.power[k] + ENH_TINY_POWER);
+    raised[k] = gain > b.applied[k] ? gain : b.applied[k];
+  }
+  if (kernels->sum_powers(&b, b.applied, count).output >=
+      FADED_SHARE * kernels->sum_powers(&b, raised, count).output)
+    return false;
+  enh_copy(b.applied, raised, count);
+  return true;
 }

@@ -1,5 +1,5 @@
 /* The noise tracker takes whatever is steady for noise, and so would fade a held vowel or a sung
- * note. This tells it when the steady sound has a pitch and overtones. */
+ * note. A model may do the same. This tells when the steady sound has a pitch and overtones. */
 #pragma once
 
 #include "stft/frame.h"
@@ -7,7 +7,7 @@
 typedef enum {
   ENH_NO_NOTE,
   ENH_HELD_NOTE,    /* the noise estimate should wait */
-  ENH_OPENING_NOTE, /* the noise estimate is the note itself, so the frame should pass as it is */
+  ENH_OPENING_NOTE, /* the noise estimate is the note itself, and so is of no use */
 } EnhNote;
 
 typedef struct {
@@ -30,3 +30,5 @@ typedef struct {
 
 EnhHeldPlan enh_plan_held(const EnhFraming *framing);
 EnhNote enh_find_held_note(const EnhHeldPlan *plan, EnhHeldState *state, const EnhFrame *frame);
+/* If a model's gains are fading a held note, raises those of its strong bins and returns true. */
+bool enh_keep_note(const EnhHeldState *state, const EnhFrame *frame);

@@ -10,6 +10,7 @@ typedef struct {
 typedef struct {
   size_t count;
   EnhBinRange ranges[4];
+  bool overruled; /* the gains are no longer the model's, so its filter would not fit them */
 } EnhKeptBins;
 
 static inline void enh_keep_gains(const EnhKeptBins *kept, const EnhFrame *frame) {

@@ -6,4 +6,5 @@ enhance_sources += files(
   'mute.c',
   'offset.c',
   'tones.c',
+  'whine.c',
 )

@@ -63,8 +63,6 @@ static void held_notes_are_kept(void) {
   const double pitches[] = {70, 100, 120, 220, 330, 520, 880, 1100};
   for (size_t i = 0; i < 2 * COUNT(pitches); i++) {
     const size_t start = i % 2 * SECOND;
-    if (path != STATISTICAL && (start == 0 || pitches[i / 2] < 110 || pitches[i / 2] > 600))
-      continue;
     memset(note, 0, sizeof note);
     add_vowel(note, COUNT(note), SECOND, pitches[i / 2], SPEECH_DB, SECOND / 10);
     start_with_noise(5 * SECOND, SPEECH_DB - 20);

@@ -114,6 +114,23 @@ static void a_whine_that_sets_in_later_goes_too(void) {
   }
 }
 
+/* With this floor the model itself takes 6 dB at most, so the rest is the guard's doing. */
+static void only_a_single_line_counts_as_a_whine(void) {
+  for (int lines = 1; lines <= 2; lines++) {
+    start_with_noise(SPEECH_SAMPLES, SPEECH_DB - 30);
+    add(in, speech, SPEECH_SAMPLES);
+    for (int line = 1; line <= lines; line++)
+      add_tone(in, SPEECH_SAMPLES, SECOND, 875 * line, SPEECH_DB - 10);
+    EnhParams params = path_params();
+    params.estimator = ENH_ESTIMATOR_WIENER;
+    params.snr_floor_db = 0;
+    add_tone(cleared(part), SPEECH_SAMPLES, SECOND, 875, SPEECH_DB - 10);
+    const float *out = run_with(path_config(SECOND, 1), params, 30, SPEECH_SAMPLES);
+    CHECK_RANGE(left_under_speech_db(out, 3 * SECOND), lines == 1 ? -100 : -7,
+                lines == 1 ? -15 : 1);
+  }
+}
+
 static void a_machine_with_a_pitch_goes_once_no_singer_could_last(void) {
   start_with_noise(21 * SECOND, SPEECH_DB - 30);
   for (int harmonic = 1; harmonic <= 6; harmonic++)
@@ -330,6 +347,8 @@ static void run_tests(void) {
   RUN(a_whine_that_sets_in_later_goes_too);
   if (path == STATISTICAL)
     RUN(a_machine_with_a_pitch_goes_once_no_singer_could_last);
+  if (path == SMALL_MODEL)
+    RUN(only_a_single_line_counts_as_a_whine);
   RUN(a_mute_does_not_weaken_the_cleaning);
   RUN(a_mute_makes_the_estimates_start_afresh);
   RUN(an_offset_does_not_weaken_the_cleaning);

@@ -175,7 +175,8 @@ class Trials:
         vowel *= signal.windows.tukey(len(vowel), 0.02)
         lead = self.random.choice([0, rate])
         sound = np.pad(vowel, (lead, 0)) + self._background(lead + len(vowel), rate, 15, 45)
-        seconds = zip(np.split(self._enhance(sound, rate)[lead:], 4), np.split(vowel, 4), strict=True)
+        output = self._enhance(sound, rate)[lead:]
+        seconds = zip(np.split(output, 4), np.split(vowel, 4), strict=True)
         return {"held vowel kept, dB": min(kept_db(*second) for second in seconds)}
 
     def far_talker(self) -> Figures:

@@ -82,7 +82,7 @@ static void guard_kernels_match_double_precision(void) {
     for (size_t length = 1; length <= LONGEST; length += 7) {
       double distance = 0, sum = 0, squares = 0;
       for (size_t n = 0; n < length; n++) {
-        distance += pow(a[n] - b[n], 2);
+        distance += pow((double)a[n] - b[n], 2);
         sum += a[n] - 0.5;
         squares += pow(a[n] - 0.5, 2);
       }

@@ -92,6 +92,22 @@ def test_no_speech_is_left_alone(tmp_path, kind):
     assert "left alone" not in notes and level(after - before) > level(before) - 25
 
 
+@pytest.mark.parametrize("setting", ["output=residual", "max-attenuation=3"])
+def test_speech_in_loud_tones_is_found_whatever_the_output_holds(tmp_path, setting):
+    voice = speech()
+    tones = sum(np.sin(2 * np.pi * hz * np.arange(len(voice)) / RATE) for hz in range(410, 3000, 230))
+    assert not clean_samples(tmp_path, voice + tones * voice.std(), "--set", setting)[1]
+
+
+def test_a_silent_pause_is_not_taken_for_music(tmp_path):
+    assert not clean_samples(tmp_path, np.concatenate([speech(), np.zeros(12 * RATE), speech()]))[1]
+
+
+def test_a_clip_too_short_to_judge_is_cleaned(tmp_path):
+    after, notes = clean_samples(tmp_path, hiss(3 * RATE))
+    assert not notes and level(after) < level(hiss(3 * RATE)) - 10
+
+
 def test_the_noise_before_the_first_word_is_removed_as_far_as_that_after_the_last(tmp_path):
     voice = np.pad(decode(SPEECH)[: 3 * RATE], RATE)
     after, _ = clean_samples(tmp_path, voice + 2 * hiss(len(voice)))
@@ -138,7 +154,7 @@ def test_chunks_leave_no_seam_and_do_not_depend_on_the_cores(tmp_path):
 def test_the_first_word_is_as_clean_as_the_rest(noisy, tmp_path):
     before = decode(noisy)[seconds(1.3, 4)]
     after, _ = clean_samples(tmp_path, before, "--set", "snr-estimator=decision-directed")
-    assert level(after[:1600]) > level(before[:1600]) - 6
+    assert level(after[:8000]) > level(before[:8000]) - 1.2
 
 
 def test_the_large_model_is_the_default(noisy, tmp_path):

@@ -138,6 +138,30 @@ def test_pictures_trimmed_from_the_end_stay_hidden(video, tmp_path):
     assert len(before.pictures) == 75 and assert_same_pictures(before, after) == 0
 
 
+def test_track_numbers_and_a_phones_closing_notes_are_kept(video, tmp_path):
+    source, output, notes = tmp_path / "in.mp4", tmp_path / "out.mp4", b"\0\0\0\x0csefdSEFT"
+    numbers = ["-streamid", "0:7", "-streamid", "1:3", "-use_stream_ids_as_track_ids", 1]
+    ffmpeg("-i", video, "-c", "copy", *numbers, source)
+    source.write_bytes(source.read_bytes() + notes)
+    clean(*UNCHANGED, source, output)
+    assert [stream["id"] for stream in probe(output)["streams"]] == ["0x7", "0x3"]
+    assert output.read_bytes().endswith(notes)
+
+
+def test_a_last_picture_that_is_due_before_it_is_decoded_keeps_its_time(video, tmp_path):
+    """A phone's uneven frame rate leads to this."""
+
+    def times(path):
+        return [p["pts_time"] for p in probe(path, "-select_streams", "v", "-show_packets")["packets"]]
+
+    source, output = tmp_path / "in.mov", tmp_path / "out.mov"
+    ffmpeg("-i", video, "-frames:v", 9, "-x264-params", "bframes=1:b-adapt=0:scenecut=0", source)
+    earlier = struct.pack(">i", -128)
+    source.write_bytes(rewrite_boxes(source.read_bytes(), b"ctts", lambda body: body[:-4] + earlier))
+    clean(*UNCHANGED, source, output)
+    assert times(output) == times(source) and times(source)[-1] == "0.270000"
+
+
 def test_pictures_whose_format_changes_are_refused(video, tmp_path):
     first = ffmpeg("-i", video, "-c", "copy", "-f", "flv", "-")
     second = ffmpeg("-i", video, "-s", "64x64", "-c:v", "libx264", "-c:a", "copy", "-output_ts_offset", 4.1,

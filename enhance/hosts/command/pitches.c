@@ -85,17 +85,29 @@ static void compare(Likeness *likeness, const float peaks[BINS], float earlier[B
 
 static float share(Likeness likeness) { return likeness.common / (likeness.all + 1e-20f); }
 
+/* Only as far as it is there. In a sudden silence, its absence would seem to hold. */
+static void remove_hum(Pitches *p, float peaks[BINS]) {
+  Likeness present = {};
+  p->frames = FFMIN(p->frames + 1, HUM_FRAMES);
+  for (int i = 0; i < BINS; i++) {
+    p->hum[i] += (peaks[i] - p->hum[i]) / (float)p->frames;
+    present.common += peaks[i] * p->hum[i];
+    present.all += p->hum[i] * p->hum[i];
+  }
+  const float amount = av_clipf(share(present), 0, 1);
+  for (int i = 0; i < BINS; i++)
+    peaks[i] -= amount * p->hum[i];
+}
+
 Holding pitches_measure(Pitches *p, const float *input, const float *output, size_t length) {
   Likeness notes = {}, held = {}, kept = {};
   const size_t slack = length - FFMIN(FRAME * p->step, length);
   for (int frame = 0; frame < FRAMES_IN_BLOCK; frame++) {
     fill_frame(p, input, output, frame * slack / (FRAMES_IN_BLOCK - 1), length);
     p->run(p->transform, p->bins, p->frame, sizeof(AVComplexFloat));
-    p->frames = FFMIN(p->frames + 1, HUM_FRAMES);
     float peaks[BINS];
     kept.all += find_peaks(p, 1, peaks);
-    for (int i = 0; i < BINS; i++)
-      peaks[i] -= p->hum[i] += (peaks[i] - p->hum[i]) / (float)p->frames;
+    remove_hum(p, peaks);
     compare(&notes, peaks, p->last_input);
     kept.common += find_peaks(p, -1, peaks);
     compare(&held, peaks, p->last_speech[frame % 2]); /* a vowel may hold for one frame */

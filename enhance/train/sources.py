@@ -91,7 +91,7 @@ class Maker:
         corpus, spans = (voices, VOICE_SPANS) if voices else (self.corpora.speech, SPEECH_SPANS)
         rate = self.rate if corpus.has(self.rate) else WIDE_RATE
         audio = corpus.joined(rng, rng.choice(spans) * rate // WIDE_RATE, rate)
-        if kind > 0.98:
+        if kind > 0.96:
             audio = synthesis.whisper(rng, rate, audio)
         elif kind < 0.095 and rng.random() < 0.3:
             audio = np.tanh(_unit(audio) * np.float32(rng.uniform(0.3, 2)))  # shouts overload microphones

@@ -7,6 +7,8 @@ from scipy import fft, ndimage, signal
 
 from corpus import Audio
 
+SUNG_TOP_HZ = 1200  # a higher voice is a scream, and is never smooth
+
 
 def wander(rng: Generator, length: int, knots: int) -> Audio:
     """A random curve of about unit deviation with the given number of turns."""
@@ -126,7 +128,8 @@ def room(rng: Generator, rate: int, decay_s: float, direct_db: float) -> Audio:
 
 def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
     time = np.arange(length, dtype=np.float32) / rate
-    hz = pitch * np.arange(1, int(rng.uniform(3500, 7500) / pitch) + 1)
+    hz = pitch * np.arange(1, int(rng.uniform(3500, 7500) / min(pitch, 1000)) + 1)
+    hz = hz[hz < 0.47 * rate]
     partials = (hz / pitch) ** -rng.uniform(0.3, 1.7) + 0j
     formants = ((280, 950), (850, 2400), (2300, 3100), (3200, 4000), (4200, 5200))
     for low, high in formants[: rng.choice([0, 3, 3, 4, 5, 5, 5])]:
@@ -134,7 +137,7 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
         partials /= 1 - (hz / formant) ** 2 + 1j * hz * rng.uniform(60, 220) / formant**2
     vibrato = rng.choice([0, 0, 0.01, 0.03]) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time)
     drift = rng.choice([0, 0.002, 0.005, 0.02, 0.06]) * wander(rng, length, int(5 * length / rate))
-    roughness = rng.choice([0, 0.003, 0.02]) * wander(rng, length, int(150 * length / rate))
+    roughness = rng.choice([0, 0.003, 0.02] if pitch < SUNG_TOP_HZ else [0.004, 0.01, 0.03]) * wander(rng, length, int(150 * length / rate))
     envelope = np.minimum(time / rng.uniform(0.01, 0.1), 1) * np.minimum(
         time[::-1] / rng.uniform(0.03, 0.5), 1
     )
@@ -143,8 +146,8 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
 
 
 def singing(rng: Generator, rate: int, length: int) -> Audio:
-    """Short and held vowels from 65 to 1200 Hz, smooth or screamed, some of them after a sibilant."""
-    register = 2 ** rng.uniform(6.2, 10.1)
+    """Short and held vowels from 65 Hz up to a scream, some of them after a sibilant."""
+    register = 2 ** rng.uniform(6.2, 11)
     parts = [np.zeros(rng.choice([1, int(rng.integers(rate))]), np.float32)]
     skipped = rng.choice([0, 0, rate // 3])  # a stream may open in the middle of a note
     while sum(map(len, parts)) < skipped + length:
@@ -166,9 +169,9 @@ def whisper(rng: Generator, rate: int, speech: Audio) -> Audio:
     size = 512 * rate // 16000
     window = signal.windows.hann(size, sym=False).astype(np.float32)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(speech, size), size)[:: size // 2]
-    power = ndimage.gaussian_filter1d(np.abs(fft.rfft(frames * window)) ** 2, 3.0)
+    power = ndimage.gaussian_filter1d(np.abs(fft.rfft(frames * window)) ** 2, rng.uniform(2, 4))
     hz = np.linspace(1, rate / 2, size // 2 + 1, dtype=np.float32)
-    shape = power ** rng.uniform(0.38, 0.5) / (1 + (rng.uniform(400, 1100) / hz) ** 2.5)
+    shape = power ** rng.uniform(0.38, 0.6) / (1 + (rng.uniform(400, 1100) / hz) ** 2.5)
     phases = np.exp(2j * np.pi * rng.random(power.shape, np.float32))
     noise = fft.irfft(shape * phases) * np.sqrt(window)
     joined: Audio = (noise[1:, : size // 2] + noise[:-1, size // 2 :]).ravel().astype(np.float32)

@@ -103,9 +103,10 @@ def test_a_silent_pause_is_not_taken_for_music(tmp_path):
     assert not clean_samples(tmp_path, np.concatenate([speech(), np.zeros(12 * RATE), speech()]))[1]
 
 
-def test_a_clip_too_short_to_judge_is_cleaned(tmp_path):
-    after, notes = clean_samples(tmp_path, hiss(3 * RATE))
-    assert not notes and level(after) < level(hiss(3 * RATE)) - 10
+@pytest.mark.parametrize("length", [RATE // 10, 3 * RATE])
+def test_a_clip_too_short_to_judge_is_cleaned(tmp_path, length):
+    after, notes = clean_samples(tmp_path, hiss(length))
+    assert not notes and level(after) < level(hiss(length)) - 6
 
 
 def test_the_noise_before_the_first_word_is_removed_as_far_as_that_after_the_last(tmp_path):

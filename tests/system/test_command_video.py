@@ -127,7 +127,8 @@ def test_a_cameras_sensor_data_is_kept(video, subtitles, tmp_path, extension, ta
 def test_pictures_trimmed_from_the_end_stay_hidden(video, tmp_path):
     """The edit ends on a picture that depends on a later one."""
     whole, source, output = (tmp_path / f"{name}.mov" for name in ("whole", "in", "out"))
-    ffmpeg("-i", video, "-c:a", "pcm_s16le", "-x264-params", "bframes=3:b-adapt=0:scenecut=0", whole)
+    pictures = ["-x264-params", "bframes=3:b-adapt=0:scenecut=0", "-movie_timescale", 1000]
+    ffmpeg("-i", video, "-c:a", "pcm_s16le", *pictures, whole)
     source.write_bytes(
         rewrite_boxes(
             whole.read_bytes(), b"elst", lambda body: body[:8] + struct.pack(">I", 3000) + body[12:]

@@ -70,7 +70,8 @@ bool gate_is_in_doubt(const Gate *gate) {
   float holding = 0;
   for (const Heard *heard = gate->heard; heard < gate->heard + gate->count; heard++)
     holding += fmaxf(heard->holding.notes, heard->holding.held);
-  return gate->count < LONG_STRETCH / 2 && holding <= LEAST_NOTES * (float)gate->count;
+  return gate->count < REACH ||
+         (gate->count < LONG_STRETCH / 2 && holding <= LEAST_NOTES * (float)gate->count);
 }
 
 int gate_learn(Gate *gate, int64_t horizon, bool is_end) {

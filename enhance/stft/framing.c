@@ -9,6 +9,13 @@
 
 enum { ASYMMETRIC_ANALYSIS_MS = 32 };
 
+/* The models were trained on bins 31.25 Hz apart, and lose speech on others. At 11.025 kHz and its
+ * doublings, 11 times a power of two comes within 0.3 % of that. Zero at any other rate. */
+static size_t compact_disc_size(size_t rate) {
+  const size_t times = rate / 11025;
+  return rate % 11025 == 0 && (times & (times - 1)) == 0 ? 352 * times : 0;
+}
+
 /* With no synthesis window to cut it off, the filter's spread into the padding is kept. */
 static bool keeps_padding(const EnhConfig *config) {
   return config->window == ENH_WINDOW_RAISED_COSINE && config->zero_padding;
@@ -23,8 +30,9 @@ EnhFraming enh_framing(const EnhConfig *config, EnhWindow window, size_t lookahe
   EnhFraming f = {.rate = config->rate, .window = window};
   f.hop = (size_t)(config->rate * config->frame_ms / 1000 + 1e-6) / hops;
   f.analysis = f.span = f.frame = hops * f.hop;
+  const size_t fitting = window == ENH_WINDOW_ASYMMETRIC ? compact_disc_size(f.rate) : 0;
   if (window == ENH_WINDOW_ASYMMETRIC)
-    f.analysis = enh_max(f.frame, f.rate * ASYMMETRIC_ANALYSIS_MS / 1000);
+    f.analysis = enh_max(f.frame, fitting ? fitting : f.rate * ASYMMETRIC_ANALYSIS_MS / 1000);
   if (keeps_padding(config)) {
     f.tail = f.frame / 2;
     f.span = 2 * f.frame;
@@ -33,6 +41,8 @@ EnhFraming enh_framing(const EnhConfig *config, EnhWindow window, size_t lookahe
   f.lookahead = lookahead_steps * hops / 2;
   f.latency = f.span - f.tail + f.lookahead * f.hop;
   f.size = enh_fft_size_for(config->zero_padding ? 2 * f.analysis : f.analysis);
+  if (f.analysis == fitting && !config->zero_padding && enh_fft_size_for(f.frame) <= fitting)
+    f.size = fitting;
   f.bins = f.size / 2 + 1;
   f.padded = enh_padded(f.bins);
   return f;

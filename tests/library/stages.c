@@ -199,6 +199,16 @@ static void in_bypass_the_meters_show_no_attenuation(void) {
   enh_destroy(enh);
 }
 
+static void the_models_get_their_bin_spacing_at_every_usual_rate(void) {
+  const unsigned rates[] = {8000, 11025, 16000, 22050, 32000, 44100, 48000, 88200, 96000, 176400};
+  for (size_t i = 0; i < COUNT(rates); i++) {
+    const EnhConfig config = path_config(rates[i], 1);
+    Enh *enh = must_create(&config, nullptr, 30);
+    CHECK_NEAR(enh_bin_hz(&enh->plan->stft.framing), 31.25, 0.1);
+    enh_destroy(enh);
+  }
+}
+
 /* The quiet end of a word must not count as noise. */
 static void the_detector_waits_100_ms_before_it_calls_a_pause(void) {
   start_with_noise(2 * SECOND, -50);
@@ -331,6 +341,7 @@ static void run_tests(void) {
   RUN(setting_the_same_values_changes_nothing);
   RUN(a_profile_learned_on_any_path_removes_its_noise);
   RUN(in_bypass_the_meters_show_no_attenuation);
+  RUN(the_models_get_their_bin_spacing_at_every_usual_rate);
   if (path != STATISTICAL)
     return;
   RUN(the_detector_waits_100_ms_before_it_calls_a_pause);

@@ -2,7 +2,8 @@
 #include <libavutil/mem.h>
 
 #include "fuzz.h"
-#include "tags.h"
+#include "mp3.h"
+#include "mp4.h"
 #include "wav.h"
 
 static void check_span(Span span, const Source *source) {
@@ -28,7 +29,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   check_span(mp3_opening_tags(&source), &source);
   check_span(mp3_closing_tags(&source), &source);
   mp4_starts_fast(&source);
-  mp4_carry_user_data(&source, &source, output);
+  mp4_pcm_bits(&source);
+  const Mp4Copy copies[] = {{.id = 1, .is_data = size % 2, .shown = (int64_t)(size % 3)}, {}};
+  if (mp4_room_needed(&source) > 0)
+    mp4_carry(&source, mp4_has_one_description(&source, 1) ? copies : copies + 1, &source, output);
   uint8_t *written;
   avio_close_dyn_buf(output, &written);
   av_free(written);

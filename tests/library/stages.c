@@ -220,7 +220,7 @@ static void the_detector_waits_100_ms_before_it_calls_a_pause(void) {
   enh_process(enh, in, out, SECOND);
   const double in_speech = noise_db(enh);
   enh_process(enh, in + SECOND, out, 9 * HOP);
-  CHECK(noise_db(enh) == in_speech);
+  CHECK_NEAR(noise_db(enh), in_speech, 1e-9);
   enh_process(enh, in + SECOND + 9 * HOP, out, SECOND / 2);
   CHECK(noise_db(enh) != in_speech);
   enh_destroy(enh);

@@ -137,7 +137,9 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
         partials /= 1 - (hz / formant) ** 2 + 1j * hz * rng.uniform(60, 220) / formant**2
     vibrato = rng.choice([0, 0, 0.01, 0.03]) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time)
     drift = rng.choice([0, 0.002, 0.005, 0.02, 0.06]) * wander(rng, length, int(5 * length / rate))
-    roughness = rng.choice([0, 0.003, 0.02] if pitch < SUNG_TOP_HZ else [0.004, 0.01, 0.03]) * wander(rng, length, int(150 * length / rate))
+    roughness = rng.choice([0, 0.003, 0.02] if pitch < SUNG_TOP_HZ else [0.004, 0.01, 0.03]) * wander(
+        rng, length, int(150 * length / rate)
+    )
     envelope = np.minimum(time / rng.uniform(0.01, 0.1), 1) * np.minimum(
         time[::-1] / rng.uniform(0.03, 0.5), 1
     )

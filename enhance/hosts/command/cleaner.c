@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 /* In blocks. */
-enum { CHUNK = 64, WARM_UP = 4, SHORTEST_CHUNK = 24, SERIAL_CHUNK = 16 };
+enum { CHUNK = 64, WARM_UP = 4, SHORTEST_CHUNK = 24, SERIAL_CHUNK = 16, OPENING = 12 };
 constexpr double MEMORY_BYTES = 80e6;
 constexpr double SEAM_SECONDS = 0.04;
 constexpr double KEEP_FADE_SECONDS = 0.05;
@@ -49,10 +49,29 @@ static void feed(Worker *w, float *out, size_t count) {
   }
 }
 
+/* The noise tracker would take a first word for noise, so it first hears the opening backwards.
+ * The networks need no such help, and reversed speech misleads them. */
+static void hear_opening_backwards(Worker *w) {
+  const Cleaner *c = w->cleaner;
+  const size_t length = c->block_length;
+  size_t left = FFMIN(OPENING * length, (size_t)w->end) / c->hop * c->hop;
+  while (left > 0) {
+    for (size_t i = 0; i < c->hop; i++, left--)
+      memcpy(w->scratch + i * c->channels,
+             block_at(c, (int64_t)((left - 1) / length))->dry + (left - 1) % length * c->channels,
+             c->channels * sizeof(float));
+    enh_process(w->enh, w->scratch, w->scratch, c->hop);
+  }
+}
+
 static void warm_up(Worker *w) {
   const int64_t length = (int64_t)w->cleaner->block_length;
   enh_reset(w->enh, ENH_RESET_ALL);
   w->fed = FFMAX(w->first - WARM_UP, 0) * length;
+  const EnhSettings *settings = w->cleaner->plan.settings;
+  if (w->first == 0 &&
+      enh_active_snr_estimator(&settings->config, &settings->params) != ENH_SNR_LEARNED)
+    hear_opening_backwards(w);
   while (w->fed < w->first * length)
     feed(w, w->scratch, length);
   feed(w, w->scratch, enh_latency(w->enh));

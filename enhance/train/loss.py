@@ -29,9 +29,9 @@ COMPRESSION = 0.3
 LOG_XI_RANGE = (-12.0, 12.0)
 TABLE_STEPS = 96
 GAIN_FLOOR = 0.015
-PIECES = 3  # of a clip, each judged apart, so that a loud one does not drown the others
-ENVELOPE_FRAMES = 24
-MOMENT_FRAMES = 20
+PIECE_FRAMES = 100  # a clip is judged in pieces, so that a loud one does not drown the others
+MOMENT_FRAMES = 20  # of the new analysis, whose hop is 16 ms
+MOMENTS_PER_PIECE = 3
 ASYMMETRY = 0.35  # the extra weight on lost speech
 COMPLEX_SHARE = 0.3
 PAUSE_FLOOR = 3e-5
@@ -116,12 +116,13 @@ class Loss(nn.Module):
 
     def _analyse(self, spectrum: Tensor) -> Tensor:
         frames = self.frontend.resynthesise(spectrum).unfold(-1, WINDOW, WINDOW // 2)
-        kept = frames.shape[1] - frames.shape[1] % (PIECES * MOMENT_FRAMES)
+        kept = spectrum.shape[1] // PIECE_FRAMES * MOMENTS_PER_PIECE * MOMENT_FRAMES
         return torch.view_as_real(torch.fft.rfft(frames[:, :kept] * self.window))
 
     def _terms(self, ours: Tensor, clean: Tensor, top_gain: Tensor, top: Tensor) -> Tensor:
+        pieces = top.shape[1] // PIECE_FRAMES
         ours, clean, top_gain, top = (
-            x.unflatten(1, (PIECES, -1)).flatten(0, 1) for x in (ours, clean, top_gain, top)
+            x.unflatten(1, (pieces, -1)).flatten(0, 1) for x in (ours, clean, top_gain, top)
         )
         output, speech = (frontend.power_of(x) + 1e-8 for x in (ours, clean))
         size, wanted = (torch.exp(power.log() * (COMPRESSION / 2)) for power in (output, speech))
@@ -164,7 +165,7 @@ def _lopsided(miss: Tensor) -> Tensor:
 
 def _envelope_mismatch(output: Tensor, speech: Tensor) -> Tensor:
     """One minus the correlation of third-octave envelopes, which intelligibility follows."""
-    ours, clean = ((x + 1e-6).sqrt().unflatten(1, (-1, ENVELOPE_FRAMES)) for x in (output, speech))
+    ours, clean = ((x + 1e-6).sqrt().unflatten(1, (-1, MOMENT_FRAMES)) for x in (output, speech))
     active = (clean.square().sum(-1, keepdim=True) > 0.15).float()
     count = active.sum(2) + 1e-3
     ours, clean = ((x - ((x * active).sum(2) / count)[:, :, None]) * active for x in (ours, clean))

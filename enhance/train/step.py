@@ -1,6 +1,5 @@
 """One step of training, from mixing a batch to moving the weights. A GPU records it once and replays it."""
 
-from collections import deque
 from collections.abc import Callable
 
 import torch
@@ -8,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from batches import LEAD, Batch, Batcher
+from feeds import Pieces, WholeClips
 from loss import Loss
 from mixtures import Mixer
 from model import Model
@@ -15,9 +15,6 @@ from optimiser import Soap
 from quantisation import integer_weights
 from refiner import LOOKAHEAD
 
-CARRIED_STATE_SHARE = 0.3
-RECENT_BATCHES = 60
-FRESH_SHARE = 0.35
 VOICE_WEIGHT = 0.1
 WEIGHT_DECAY = 0.02
 
@@ -37,22 +34,15 @@ class Step:
         self.weights = torch.tensor([*term_weights, VOICE_WEIGHT], device=self.device)
         self.mean_terms = torch.zeros_like(self.weights)
         self.rate = torch.zeros((), device=self.device)
-        self.state = model.initial_state(mixer.clips)
-        self.recent: deque[Batch] = deque(maxlen=RECENT_BATCHES)
+        on_gpu = self.device.type == "cuda"
+        self.feed = WholeClips(self.new_batch, model, mixer.clips) if on_gpu else Pieces(self.new_batch, model)
         model.compile(dynamic=False)
         for part in (mixer, self.batcher, self.loss):
             part.compile_parts()
 
-    def _next_batch(self) -> Batch:
-        """On a CPU, making a batch costs about as much as learning from it, so most are made of recent clips."""
-        if self.device.type == "cuda":
-            return self.batcher(*self.mixer())
-        if len(self.recent) < RECENT_BATCHES or torch.rand(()) < FRESH_SHARE:
-            self.recent.append(self.batcher(*self.mixer()))
-            return self.recent[-1]
-        picked = enumerate(torch.randint(RECENT_BATCHES, [self.mixer.clips]).tolist())
-        clips = [[part[clip] for part in self.recent[batch]] for clip, batch in picked]
-        return Batch(*map(torch.stack, zip(*clips, strict=True)))
+    def new_batch(self) -> Batch:
+        batch: Batch = self.batcher(*self.mixer())
+        return batch
 
     def terms(self, batch: Batch, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         """The small model's terms, the large model's, and that of the speech probability."""
@@ -68,15 +58,12 @@ class Step:
         ]), state  # fmt: skip
 
     def _run(self, quantised: bool) -> None:
-        # State carried into a new clip teaches recovery from a change of scene, and keeps long runs stable.
-        carried = torch.rand(self.mixer.clips, 1, 1, device=self.device) < CARRIED_STATE_SHARE
         with integer_weights(self.model, quantised):
-            terms, state = self.terms(self._next_batch(), [(x * carried).nan_to_num(0) for x in self.state])
+            terms, state = self.terms(*self.feed.take())
             gradients = iter(torch.autograd.grad(terms @ self.weights, list(self.model.parameters())))
         for optimiser, part in zip(self.optimisers, self.parts, strict=True):
             optimiser([next(gradients) for _ in part], self.rate)
-        for kept, new in zip(self.state, state, strict=True):
-            kept.copy_(new)
+        self.feed.keep(state)
         self.mean_terms.lerp_(terms.detach().nan_to_num(0), 0.01)
 
     def prepared(self, quantised: bool) -> Callable[[], None]:

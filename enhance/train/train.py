@@ -130,7 +130,7 @@ def held_out_batches(step: Step, corpora: Corpora) -> list[Batch]:
         step.mixer.add(sources)
     with torch.random.fork_rng():
         torch.manual_seed(0)
-        return [step.batcher(*step.mixer()) for _ in range(HELD_OUT_BATCHES)]
+        return [step.new_batch() for _ in range(HELD_OUT_BATCHES)]
 
 
 def report(step: Step, held_out: list[Batch], progress: dict[str, float], out: Path) -> None:

@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "settings.h"
+
 /* In blocks. */
 enum { CHUNK = 64, WARM_UP = 4, SHORTEST_CHUNK = 24, SERIAL_CHUNK = 16, OPENING = 12 };
 constexpr double MEMORY_BYTES = 80e6;
@@ -68,9 +70,7 @@ static void warm_up(Worker *w) {
   const int64_t length = (int64_t)w->cleaner->block_length;
   enh_reset(w->enh, ENH_RESET_ALL);
   w->fed = FFMAX(w->first - WARM_UP, 0) * length;
-  const EnhSettings *settings = w->cleaner->plan.settings;
-  if (w->first == 0 &&
-      enh_active_snr_estimator(&settings->config, &settings->params) != ENH_SNR_LEARNED)
+  if (w->first == 0 && !uses_network(w->cleaner->plan.settings))
     hear_opening_backwards(w);
   while (w->fed < w->first * length)
     feed(w, w->scratch, length);
@@ -222,8 +222,7 @@ static void share_memory(Cleaner *c) {
   c->lookahead = c->plan.is_gated ? FFMIN(LONG_STRETCH, blocks / 2) : 0;
   c->chunk = FFMIN(CHUNK, (blocks - c->lookahead) / 3);
   /* The other methods are fast, and some of them remember the start of the track for ever. */
-  c->is_serial = c->chunk < SHORTEST_CHUNK || !settings ||
-                 enh_active_snr_estimator(&settings->config, &settings->params) != ENH_SNR_LEARNED;
+  c->is_serial = c->chunk < SHORTEST_CHUNK || !settings || !uses_network(settings);
   if (c->is_serial) {
     c->chunk = av_clip64(c->chunk, 1, SERIAL_CHUNK);
     c->plan.threads = 1;

@@ -108,13 +108,17 @@ bool settings_load_preset(Settings *s, Job *job, const char *name) {
          job_fail(job, "%s", error.message);
 }
 
+bool uses_network(const EnhSettings *settings) {
+  return enh_active_snr_estimator(&settings->config, &settings->params) == ENH_SNR_LEARNED;
+}
+
 bool settings_finish(Settings *s, Job *job) {
-  EnhConfig *config = &s->values.config, large = *config;
-  large.built_in_model = ENH_MODEL_LARGE;
-  if (!s->chose_model && enh_active_snr_estimator(&large, &s->values.params) == ENH_SNR_LEARNED)
-    *config = large;
+  EnhSettings large = s->values;
+  large.config.built_in_model = ENH_MODEL_LARGE;
+  if (!s->chose_model && uses_network(&large))
+    s->values = large;
   EnhError error;
-  return enh_check(config, &s->values.params, &error) == ENH_OK ||
+  return enh_check(&s->values.config, &s->values.params, &error) == ENH_OK ||
          job_fail(job, "%s", error.message);
 }
 

@@ -18,6 +18,7 @@ bool settings_load_preset(Settings *settings, Job *job, const char *name);
 bool settings_read_saved(Settings *settings, Job *job, FILE *file, const char *name);
 /* NAME=VALUE */
 bool settings_assign(Settings *settings, Job *job, const char *assignment);
+bool uses_network(const EnhSettings *settings);
 /* Chooses the model unless the user has, and checks that the values go together. */
 bool settings_finish(Settings *settings, Job *job);
 void settings_clear(Settings *settings);

@@ -1,5 +1,7 @@
 #include "survey.h"
 
+#include "settings.h"
+
 enum { BITRATE_SECONDS = 20, LONGEST_SAMPLE_SECONDS = 120, WARM_UP_SECONDS = 3 };
 constexpr int LONGEST_DELAY = 4096; /* of any encoder, in samples */
 /* After this many blocks of speech, the noise estimate has forgotten what came before. */
@@ -35,8 +37,7 @@ bool needs_profile(const EnhSettings *settings) {
 bool seeks_speech(const Options *options) {
   const EnhSettings *s = &options->settings;
   return !options->everywhere && !s->controls.bypass && s->controls.max_attenuation_db > 0 &&
-         s->params.noise_estimator != ENH_NOISE_PROFILE &&
-         enh_active_snr_estimator(&s->config, &s->params) == ENH_SNR_LEARNED;
+         s->params.noise_estimator != ENH_NOISE_PROFILE && uses_network(s);
 }
 
 static double power_of(const float *samples, size_t count) {

@@ -1,5 +1,7 @@
 #include "track.h"
 
+#include "settings.h"
+
 /* A preview cleans this much more at its end, to know whether speech follows. */
 constexpr double PREVIEW_MARGIN_SECONDS = LONG_STRETCH * BLOCK_SECONDS + 1;
 
@@ -17,8 +19,7 @@ bool track_start(Track *t, Cleaning cleaning) {
   s->config.rate = d->rate;
   s->config.channels = d->channels;
   /* On speech the model does better than a fixed profile, so it keeps its place. */
-  if (t->survey.profile && (!t->survey.has_speech ||
-                            enh_active_snr_estimator(&s->config, &s->params) != ENH_SNR_LEARNED))
+  if (t->survey.profile && (!t->survey.has_speech || !uses_network(s)))
     s->params.noise_estimator = ENH_NOISE_PROFILE;
   if (t->survey.profile && s->params.noise_estimator == ENH_NOISE_PROFILE) {
     s->params.profile = t->survey.profile;

@@ -105,9 +105,16 @@ typedef struct {
 enum { ENH_BAND_RUN_MULTIPLE = 4 };
 typedef float EnhBandValues[ENH_BANDS + ENH_BAND_BLOCK];
 
+/* A band of many bins is summed on its own: in a block's run, most weights would be zero. */
+typedef struct {
+  size_t first, count; /* count is a multiple of ENH_BLOCK */
+  float *weights;
+} EnhBroadBand;
+
 /* How one transform's bins map to one model's bands. */
 typedef struct {
-  EnhBanded to_bands, to_bins;
+  EnhBanded to_bands, to_bins; /* to_bands gives the first ENH_NARROW_BANDS */
+  EnhBroadBand broad[ENH_BANDS - ENH_NARROW_BANDS];
   size_t bins; /* covered by the bands, padded */
   int heard;   /* the bands that the network takes in */
   int refined; /* the bands worth an answer; the last speaks for any bins above it */

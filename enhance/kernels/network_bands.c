@@ -77,10 +77,26 @@ INLINE void phase_features(EnhPlane *plane, const EnhBands *bands, const float *
   }
 }
 
+INLINE float broad_mean(const EnhBroadBand *band, const float *power) {
+  vf sums[PER_BLOCK] = {};
+  for (size_t i = 0; i < band->count; i += ENH_BLOCK) {
+    UNROLL
+    for (int part = 0; part < PER_BLOCK; part++)
+      sums[part] +=
+          load(band->weights + i + part * LANES) * load(power + band->first + i + part * LANES);
+  }
+  UNROLL
+  for (int part = 1; part < PER_BLOCK; part++)
+    sums[0] += sums[part];
+  return sum_lanes(sums[0]);
+}
+
 static void features(EnhPlane *planes, const EnhBands *bands, EnhFeatureState *state,
                      const float *power, EnhPhaseProducts products) {
   float band_power[ENH_BANDS] = {};
-  banded(band_power, &bands->to_bands, power, bands->heard, 1, 0);
+  for (int b = ENH_NARROW_BANDS; b < bands->heard; b++)
+    band_power[b] = broad_mean(&bands->broad[b - ENH_NARROW_BANDS], power);
+  banded(band_power, &bands->to_bands, power, ENH_NARROW_BANDS, 1, 0);
   level_features(&planes[0], state, band_power, bands->heard);
   phase_features(&planes[1], bands, band_power, products);
   set_margins(planes, ENH_FEATURES / 4, bands->heard, ENH_SIGNED_ZERO);

@@ -98,12 +98,30 @@ static EnhBanded pack(EnhArena *arena, const Triangles *t, Weight *weight, size_
   return matrix;
 }
 
+static EnhBroadBand pack_broad(EnhArena *arena, const Triangles *t, size_t band) {
+  size_t first = 0, end = 0;
+  for (size_t bin = 0; bin < t->bins; bin++) {
+    if (band_from_bin(t, band, bin) > 0) {
+      first = end ? first : bin;
+      end = bin + 1;
+    }
+  }
+  EnhBroadBand broad = {.count = enh_padded(end - first)};
+  broad.first = enh_min(first, enh_padded(t->bins) - broad.count);
+  broad.weights = enh_take_floats(arena, broad.count);
+  for (size_t i = 0; i < broad.count && broad.weights; i++)
+    broad.weights[i] = (float)band_from_bin(t, band, broad.first + i);
+  return broad;
+}
+
 static void lay_out(EnhBands *bands, EnhArena *arena, const Triangles *t, size_t covered) {
   enh_take(arena, sizeof *bands);
   bands->bins = covered;
   bands->heard = (int)t->heard;
   bands->refined = (int)t->refined;
-  bands->to_bands = pack(arena, t, band_from_bin, t->heard, t->bins);
+  bands->to_bands = pack(arena, t, band_from_bin, ENH_NARROW_BANDS, t->bins);
+  for (size_t band = ENH_NARROW_BANDS; band < t->heard; band++)
+    bands->broad[band - ENH_NARROW_BANDS] = pack_broad(arena, t, band);
   bands->to_bins = pack(arena, t, bin_from_band, covered, ENH_BANDS);
 }
 

@@ -18,6 +18,19 @@ static double mean_input(const EnhBanded *matrix, size_t output) {
   return mean;
 }
 
+static double mean_bin(const EnhBands *bands, size_t band) {
+  if (band < ENH_NARROW_BANDS)
+    return mean_input(&bands->to_bands, band);
+  const EnhBroadBand *broad = &bands->broad[band - ENH_NARROW_BANDS];
+  double total = 0, mean = 0;
+  for (size_t i = 0; i < broad->count; i++) {
+    total += broad->weights[i];
+    mean += broad->weights[i] * (double)(broad->first + i);
+  }
+  CHECK_NEAR(total, 1, 1e-5);
+  return mean;
+}
+
 static void bands_lie_at_their_frequencies_at_any_rate(void) {
   Random random = {5};
   for (int i = 0; i < 40; i++) {
@@ -31,7 +44,7 @@ static void bands_lie_at_their_frequencies_at_any_rate(void) {
                                     : 8000 + 750 * (double)(band - 79);
       if (hz > fmin(0.45 * config.rate, 19500))
         break;
-      CHECK_NEAR(mean_input(&enh->plan->network.bands->to_bands, band) * bin_hz, hz,
+      CHECK_NEAR(mean_bin(enh->plan->network.bands, band) * bin_hz, hz,
                  band == 79 ? 140 : 16); /* where the spacing changes, a triangle leans */
       CHECK_NEAR(mean_input(&enh->plan->network.bands->to_bins, (size_t)(hz / bin_hz + 0.5)),
                  (double)band, 0.51);

@@ -54,7 +54,7 @@ class Mixer(nn.Module):
         rates = self.rates[(next(die) > self.rate_limits[self.full_band[voice].long()]).sum(1)]
         time = torch.arange(LENGTH, device=dice.device)
         noise = torch.zeros_like(time, dtype=torch.float)
-        for share in (1, 0.6, 0.25):
+        for share in (1, 0.5, 0.15):
             source = self.noises[
                 _index(next(die), len(self.noises)), (time + _index(next(die), LENGTH)) % LENGTH
             ]

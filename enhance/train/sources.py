@@ -17,6 +17,10 @@ Spectrum = NDArray[np.complex64]
 
 SECONDS = 6
 FULL_BAND_SHARE = 0.55
+SUNG_SHARE = 0.03
+OTHER_VOICES_SHARE = 0.04
+WHISPERED_SHARE = 0.03
+ROOM_SHARE = 0.2
 
 
 def _spans(least: float, most: float) -> list[int]:
@@ -85,15 +89,15 @@ class Maker:
 
     def _dry_voice(self, rng: Generator) -> Spectrum:
         kind = rng.random()
-        if kind < 0.04:
+        if kind < SUNG_SHARE:
             return self._spectrum(rng, synthesis.singing(rng, self.rate, self.length), False)
-        voices = self.corpora.voices if kind < 0.095 else None
+        voices = self.corpora.voices if kind < SUNG_SHARE + OTHER_VOICES_SHARE else None
         corpus, spans = (voices, VOICE_SPANS) if voices else (self.corpora.speech, SPEECH_SPANS)
         rate = self.rate if corpus.has(self.rate) else WIDE_RATE
         audio = corpus.joined(rng, rng.choice(spans) * rate // WIDE_RATE, rate)
-        if kind > 0.96:
+        if kind > 1 - WHISPERED_SHARE:
             audio = synthesis.whisper(rng, rate, audio)
-        elif kind < 0.095 and rng.random() < 0.3:
+        elif voices and rng.random() < 0.3:
             audio = np.tanh(_unit(audio) * np.float32(rng.uniform(0.3, 2)))  # shouts overload microphones
         return self._spectrum(rng, audio, self.rate == WIDE_RATE or rng.random() < 0.5)
 
@@ -113,7 +117,7 @@ class Maker:
             # Many a clean recording has a rumble too low to hear, and is to come back as it was.
             rumble = synthesis.rumble(rng, self.rate, self.length, rng.uniform(8, 35), rng.uniform(3, 5))
             voice += rumble * np.float32(10 ** rng.uniform(-1.4, -0.5))
-        if rng.random() > 0.25:
+        if rng.random() > ROOM_SHARE:
             return voice, voice
         room = self._room(rng)
         late = np.maximum(np.arange(len(room), dtype=np.float32) / self.rate - EARLY_SECONDS, 0)
@@ -148,16 +152,16 @@ class Maker:
     def noise(self, rng: Generator) -> Audio:
         kind = rng.random()
         for limit, make in (
-            (0.15, synthesis.coloured_noise),
-            (0.175, synthesis.hum),
-            (0.21, synthesis.machine),
-            (0.27, synthesis.impacts),
-            (0.28, synthesis.whistling),
-            (0.3, synthesis.whine),
+            (0.11, synthesis.coloured_noise),
+            (0.125, synthesis.hum),
+            (0.15, synthesis.machine),
+            (0.23, synthesis.impacts),
+            (0.24, synthesis.whistling),
+            (0.25, synthesis.whine),
         ):
             if kind < limit:
                 return _unit(make(rng, self.rate, self.length))
-        spectrum = self._babble(rng) if kind < 0.44 else self._recorded(rng)
+        spectrum = self._babble(rng) if kind < 0.39 else self._recorded(rng)
         if rng.random() < 0.3:
             spectrum *= self._shelf(rng.uniform(4000, 10000), rng.uniform(-45, -5))
         return _unit(fft.irfft(spectrum))

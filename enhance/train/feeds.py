@@ -1,6 +1,5 @@
 """What a step learns from: whole clips on a GPU, and short pieces of many clips on a CPU."""
 
-from collections import deque
 from collections.abc import Callable
 
 import torch
@@ -14,8 +13,6 @@ from model import Model
 CARRIED_STATE_SHARE = 0.3
 PIECES_PER_STEP = 24
 LANES = 4 * PIECES_PER_STEP
-RECENT_CLIPS = 400
-USES_PER_CLIP = 3
 
 
 class WholeClips:
@@ -41,21 +38,18 @@ class Pieces:
 
     def __init__(self, make_batch: Callable[[], Batch], model: Model) -> None:
         self.make_batch, self.state = make_batch, model.initial_state(LANES)
-        self.recent: deque[Batch] = deque(maxlen=RECENT_CLIPS)
-        self.uses_left = -LANES * USES_PER_CLIP
+        self.waiting: list[tuple[Tensor, ...]] = []
         self.lanes: list[list[Batch]] = [[] for _ in range(LANES)]
         self.taken = torch.arange(0)
 
     def _next_clip(self) -> list[Batch]:
-        """Its pieces. Mixing a clip costs about as much as learning from it, so each is used a few times."""
-        while self.uses_left <= 0:
-            for parts in zip(*self.make_batch(), strict=True):
-                self.recent.append(Batch(*parts))
-                self.uses_left += USES_PER_CLIP
-        self.uses_left -= 1
-        present, features, speaking, *led = self.recent[int(torch.randint(len(self.recent), ()))]
+        """Its pieces."""
+        self.waiting = self.waiting or list(zip(*self.make_batch(), strict=True))
+        present, features, speaking, *led = self.waiting.pop()
         spans = ((start, start + PIECE_FRAMES) for start in range(0, len(features), PIECE_FRAMES))
-        return [Batch(present, features[a:b], speaking[a:b], *(x[a : LEAD + b] for x in led)) for a, b in spans]
+        return [
+            Batch(present, features[a:b], speaking[a:b], *(x[a : LEAD + b] for x in led)) for a, b in spans
+        ]
 
     def take(self) -> tuple[Batch, list[Tensor]]:
         self.taken = torch.randperm(LANES)[:PIECES_PER_STEP]

@@ -35,7 +35,9 @@ class Step:
         self.mean_terms = torch.zeros_like(self.weights)
         self.rate = torch.zeros((), device=self.device)
         on_gpu = self.device.type == "cuda"
-        self.feed = WholeClips(self.new_batch, model, mixer.clips) if on_gpu else Pieces(self.new_batch, model)
+        self.feed = (
+            WholeClips(self.new_batch, model, mixer.clips) if on_gpu else Pieces(self.new_batch, model)
+        )
         model.compile(dynamic=False)
         for part in (mixer, self.batcher, self.loss):
             part.compile_parts()

@@ -132,7 +132,7 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
     hz = hz[hz < 0.47 * rate]
     partials = (hz / pitch) ** -rng.uniform(0.3, 1.7) + 0j
     formants = ((280, 950), (850, 2400), (2300, 3100), (3200, 4000), (4200, 5200))
-    for low, high in formants[: rng.choice([3, 3, 4, 5, 5, 5])]:
+    for low, high in formants[: rng.choice([0, 3, 3, 4, 5, 5, 5])]:
         formant = rng.uniform(low, high)
         partials /= 1 - (hz / formant) ** 2 + 1j * hz * rng.uniform(60, 220) / formant**2
     vibrato = rng.choice([0, 0, 0.01, 0.03]) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time)

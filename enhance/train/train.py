@@ -25,7 +25,7 @@ from optimiser import follow_eigenvectors
 from sources import Corpora, Sources
 from step import Step
 
-TERM_WEIGHTS = {"small": [1.3, 0.35, 3.2, 0.3, 0.04, 0.2], "large": [2, 0.35, 3, 0.28, 0.04, 0.2]}
+TERM_WEIGHTS = {"small": [1.2, 0.35, 3.4, 0.32, 0.025, 0.2], "large": [2, 0.35, 3, 0.3, 0.04, 0.25]}
 SOURCES_AT_ONCE = 4
 WARM_UP_STEPS = 200
 DECAYING_SHARE = 0.7
@@ -53,7 +53,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--minutes", type=float, default=math.inf, help="or over this time, if that ends sooner"
     )
-    parser.add_argument("--clips", type=int, help="of 6 s in a step; 48 on a GPU and 4 on a CPU if not given")
+    parser.add_argument(
+        "--clips", type=int, help="mixed at once, and on a GPU a step's; 72 there and 4 on a CPU"
+    )
     parser.add_argument("--rate", type=float, default=3e-3, help="the peak learning rate")
     parser.add_argument(
         "--fresh-rate", type=float, help="the rate for what --start lacks, if it is to differ"
@@ -160,7 +162,7 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     training, unseen = load_corpora(arguments)
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    clips = arguments.clips or (48 if device.type == "cuda" else 4)
+    clips = arguments.clips or (72 if device.type == "cuda" else 4)
     with device:
         mixer = Mixer(8 * SOURCES_AT_ONCE * clips, clips)
     model, paces = starting_model(arguments)
@@ -186,8 +188,7 @@ def main() -> None:
     ) > 0:
         if remaining < QUANTISED_SHARE and not quantised:
             run, quantised = step.prepared(True), True
-        # Making more new sources than this would take time from training.
-        for _ in range(min(ready.qsize(), math.ceil(clips / 4 / SOURCES_AT_ONCE))):
+        for _ in range(min(ready.qsize(), 4)):
             mixer.add(ready.get())
         share = min((progress["steps"] - first_step) / WARM_UP_STEPS, 1, 0.005 + remaining / DECAYING_SHARE)
         step.rate.fill_(share * arguments.rate)

@@ -4,10 +4,10 @@ import argparse
 import json
 import math
 import os
-import queue
-import threading
 import time
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +27,7 @@ from step import Step
 
 TERM_WEIGHTS = {"small": [1.2, 0.35, 3.4, 0.32, 0.025, 0.2], "large": [2, 0.35, 3, 0.3, 0.04, 0.25]}
 SOURCES_AT_ONCE = 4
+SOURCES_AHEAD = 256
 WARM_UP_STEPS = 200
 DECAYING_SHARE = 0.7
 QUANTISED_SHARE = 0.1
@@ -115,15 +116,19 @@ def made_by_workers(corpora: Corpora, seed: int, indices: range) -> Iterator[tup
     )
 
 
-def in_background(items: Iterator[tuple[Tensor, ...]]) -> queue.Queue[tuple[Tensor, ...]]:
-    ready: queue.Queue[tuple[Tensor, ...]] = queue.Queue(256)
+class Supply:
+    """Fetches sources ahead in a thread, so that a step never waits for them."""
 
-    def fill() -> None:
-        for item in items:
-            ready.put(item)
+    def __init__(self, items: Iterator[tuple[Tensor, ...]]) -> None:
+        self.items, self.thread = items, ThreadPoolExecutor(1)
+        self.coming = deque(self.thread.submit(next, items) for _ in range(SOURCES_AHEAD))
 
-    threading.Thread(target=fill, daemon=True).start()
-    return ready
+    def take(self) -> tuple[Tensor, ...]:
+        self.coming.append(self.thread.submit(next, self.items))
+        return self.coming.popleft().result()
+
+    def ready(self, most: int) -> Iterator[tuple[Tensor, ...]]:
+        return (self.take() for _ in range(most) if self.coming[0].done())
 
 
 def held_out_batches(step: Step, corpora: Corpora) -> list[Batch]:
@@ -175,11 +180,9 @@ def main() -> None:
         progress = checkpoint["progress"]
 
     held_out = held_out_batches(step, unseen)
-    ready = in_background(
-        made_by_workers(training, arguments.seed, range(int(progress["steps"]) << 8, 1 << 40))
-    )
+    supply = Supply(made_by_workers(training, arguments.seed, range(int(progress["steps"]) << 8, 1 << 40)))
     for _ in range(len(mixer.voices) // SOURCES_AT_ONCE):
-        mixer.add(ready.get())
+        mixer.add(supply.take())
     run, quantised, reports = step.prepared(False), False, 0
     started, first_step = time.monotonic() - progress["seconds"], progress["steps"]
     while (
@@ -188,8 +191,8 @@ def main() -> None:
     ) > 0:
         if remaining < QUANTISED_SHARE and not quantised:
             run, quantised = step.prepared(True), True
-        for _ in range(min(ready.qsize(), 4)):
-            mixer.add(ready.get())
+        for sources in supply.ready(4):
+            mixer.add(sources)
         share = min((progress["steps"] - first_step) / WARM_UP_STEPS, 1, 0.005 + remaining / DECAYING_SHARE)
         step.rate.fill_(share * arguments.rate)
         run()
@@ -199,6 +202,7 @@ def main() -> None:
         if int((1 - remaining) * REPORTS) > reports:
             reports = int((1 - remaining) * REPORTS)
             report(step, held_out, progress, arguments.out)
+    supply.thread.shutdown(cancel_futures=True)
     report(step, held_out, progress, arguments.out)
 
 

@@ -38,21 +38,16 @@ def print_header(*titles: str) -> None:
 
 
 def cpu_seconds(command: list[str], folder: Path, isa: str = "") -> float:
-    """The least of a few runs."""
     environment = os.environ | {"GST_PLUGIN_PATH": str(BUILD / "gst"), "SPEECHENHANCE_ISA": isa}
-    times = []
-    for _ in range(REPEATS):
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
-        times.append(sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before)
-    return min(times)
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 class Bench:
     def __init__(self, audio: Path, folder: Path) -> None:
         self.audio = audio.resolve()
         self.folder = folder
-        self.launch = functools.cache(self._launch)
 
     def file(self, seconds: float, rate: int, kind: str = "wav") -> str:
         """The audio, looped, with pink noise added, as 16-bit mono."""
@@ -66,8 +61,15 @@ class Bench:
             subprocess.run([*source, *output.split()], cwd=self.folder, check=True)
         return name
 
-    def _launch(self, source: str, element: str, isa: str = "") -> float:
-        return cpu_seconds(f"gst-launch-1.0 -q {source} ! {element} ! fakesink".split(), self.folder, isa)
+    def in_turns(self, source: str, elements: list[tuple[str, str]]) -> list[float]:
+        """The least CPU time of each element and instruction set. Turns keep a slow spell from hitting just one."""
+        commands = [
+            (f"gst-launch-1.0 -q {source} ! {element} ! fakesink".split(), isa) for element, isa in elements
+        ]
+        rounds = [
+            [cpu_seconds(command, self.folder, isa) for command, isa in commands] for _ in range(REPEATS)
+        ]
+        return [min(times) for times in zip(*rounds, strict=True)]
 
     def headline(self) -> None:
         print_header(
@@ -75,17 +77,18 @@ class Bench:
         )
         for rate in (8000, 16000, 48000):
             source = f"filesrc location={self.file(600, rate)} ! wavparse"
-            peer = self.launch(source, WEBRTCDSP)
-            ours = [self.launch(source, f"speechenhance {p}", isa) for p in PATHS.values() for isa in ISAS]
+            paths = [(f"speechenhance {p}", isa) for p in PATHS.values() for isa in ISAS]
+            peer, *ours = self.in_turns(source, [(WEBRTCDSP, ""), *paths])
             print_row(f"{rate // 1000} kHz", f"{peer:.3f} s", *(f"{t:.3f} s, {peer / t:.2f}x" for t in ours))
 
-    def added(self, element: str, rate: int, isa: str = "") -> float:
+    def added(self, elements: list[str], rate: int, isa: str = "") -> list[float]:
         """Microseconds for 10 ms of audio in buffers of 100 ms, over the same pipeline with identity."""
         source = (
             f"filesrc blocksize={rate // 5} location={self.file(200, rate, 'raw')}"
             f" ! rawaudioparse pcm-format=s16le sample-rate={rate} num-channels=1"
         )
-        return (self.launch(source, element, isa) - self.launch(source, "identity")) / 200 * 1e4
+        base, *times = self.in_turns(source, [(element, isa) for element in ("identity", *elements)])
+        return [(seconds - base) / 200 * 1e4 for seconds in times]
 
     def methods(self) -> None:
         settings = [f"{STATISTICAL} estimator={name}" for name in ESTIMATORS.split()]
@@ -102,19 +105,20 @@ class Bench:
             for name in ("voip", "low-latency", "broadcast", "studio", "music", "speech-recognition")
         ]
         print_header(ADDED_TIME, "16 kHz", "48 kHz")
-        for setting in settings:
-            times = [
-                (self.added(f"speechenhance {setting}", r), self.added(WEBRTCDSP, r)) for r in (16000, 48000)
-            ]
+        elements = [WEBRTCDSP, *(f"speechenhance {setting}" for setting in settings)]
+        peers, *rows = zip(*(self.added(elements, rate) for rate in (16000, 48000)), strict=True)
+        for setting, row in zip(settings, rows, strict=True):
             name = setting.replace(STATISTICAL, "statistical,") or "default"
-            print_row(name, *(f"{ours:.2f}; {peer / ours:.1f}x" for ours, peer in times))
+            print_row(
+                name, *(f"{ours:.2f}; {peer / ours:.1f}x" for ours, peer in zip(row, peers, strict=True))
+            )
 
     def peers(self) -> None:
         """RNNoise and DeepFilterNet3 run in this process, which needs the packages of the evaluation."""
         sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "quality"))
         systems, numpy = import_module("systems"), import_module("numpy")
-        times = {"webrtcdsp": self.added(WEBRTCDSP, 48000)}
-        times |= {name: self.added(f"speechenhance {p}", 48000, ISAS[-1]) for name, p in PATHS.items()}
+        elements = [WEBRTCDSP, *(f"speechenhance {p}" for p in PATHS.values())]
+        times = dict(zip(["webrtcdsp", *PATHS], self.added(elements, 48000, ISAS[-1]), strict=True))
         audio = numpy.fromfile(self.folder / self.file(30, 48000, "raw"), "<i2").astype("f") / 32768
         for peer in (systems.rnnoise, systems.deepfilternet3):
             rounds = timeit.repeat(

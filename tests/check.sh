@@ -49,7 +49,7 @@ keep_going() {
 }
 
 check_lint() {
-  need_packages clang-22 clang-format-22 clang-tidy-22 jq shellcheck "${TEST_PACKAGES[@]}"
+  need_packages clang-22 clang-format-22 clang-tidy-22 libclang-rt-22-dev jq shellcheck "${TEST_PACKAGES[@]}"
   need_python_tools --upgrade ruff mypy 'numpy>=2'
   keep_going
   sources '*.c' '*.h' | xargs clang-format-22 --dry-run --Werror

@@ -207,16 +207,27 @@ gboolean engine_set_format(Engine *engine, GstObject *owner, const GstAudioInfo 
                     enh_hop(engine->enh), enh_latency(engine->enh), enh_isa_name(engine->enh));
   }
   const GstAudioFormat format = GST_AUDIO_INFO_FORMAT(info);
+  config->format = format == GST_AUDIO_FORMAT_S16 ? ENH_FORMAT_S16 : ENH_FORMAT_F32;
   g_mutex_lock(&engine->process_lock);
-  enh_set_format(engine->enh, format == GST_AUDIO_FORMAT_S16 ? ENH_FORMAT_S16 : ENH_FORMAT_F32);
+  enh_set_format(engine->enh, config->format);
   g_mutex_unlock(&engine->process_lock);
   if (format != GST_AUDIO_FORMAT_S16 && format != GST_AUDIO_FORMAT_F32)
     make_converters(engine, info);
   return TRUE;
 }
 
+static void process_and_measure(Engine *engine, const guint8 *in, guint8 *out, size_t hops,
+                                EnhLevels *levels) {
+  const size_t width = engine->config.format == ENH_FORMAT_S16 ? sizeof(gint16) : sizeof(float);
+  const size_t hop_bytes = enh_hop(engine->enh) * engine->config.channels * width;
+  for (size_t i = 0; i < hops; i++) {
+    enh_process_hops(engine->enh, in + i * hop_bytes, out + i * hop_bytes, 1);
+    enh_get_levels(engine->enh, &levels[i]);
+  }
+}
+
 void engine_process(Engine *engine, const EnhControls *controls, const void *in, void *out,
-                    size_t hops) {
+                    size_t hops, EnhLevels *levels) {
   const size_t samples = hops * enh_hop(engine->enh) * engine->config.channels;
   gpointer floats = engine->floats;
   if (floats) {
@@ -225,7 +236,10 @@ void engine_process(Engine *engine, const EnhControls *controls, const void *in,
   }
   g_mutex_lock(&engine->process_lock);
   enh_set_controls(engine->enh, controls);
-  enh_process_hops(engine->enh, in, floats ? floats : out, hops);
+  if (levels)
+    process_and_measure(engine, in, floats ? floats : out, hops, levels);
+  else
+    enh_process_hops(engine->enh, in, floats ? floats : out, hops);
   engine->has_learned |= controls->learn_noise;
   g_mutex_unlock(&engine->process_lock);
   if (floats)

@@ -46,9 +46,9 @@ gboolean engine_update(Engine *engine, GstObject *owner, const Settings *setting
 /* What runs, or if stopped what would run with these settings. */
 EnhSnrEstimator engine_active_snr(Engine *engine, GstObject *owner, const Settings *settings);
 
-/* At most ENGINE_MOST_HOPS. */
+/* At most ENGINE_MOST_HOPS. Unless levels is null, it gets those of each hop. */
 void engine_process(Engine *engine, const EnhControls *controls, const void *in, void *out,
-                    size_t hops);
+                    size_t hops, EnhLevels *levels);
 void engine_reset(Engine *engine, EnhReset what);
 /* For the streaming thread: the noise estimator needs a profile, and there is none. */
 gboolean engine_lacks_profile(Engine *engine);

@@ -105,16 +105,14 @@ static void add_levels(Interval *interval, const EnhLevels *levels, GstClockTime
   interval->sum.speech_probability += levels->speech_probability;
 }
 
-void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, GstClockTime time,
-               GstClockTime duration) {
-  EnhLevels levels;
-  enh_get_levels(enh, &levels);
+void meter_add(Meter *meter, const MessageSettings *settings, const EnhLevels *levels,
+               GstClockTime time, GstClockTime duration) {
   const double threshold =
       meter->heard < OPENING && !meter->speaking ? OPENING_THRESHOLD : SPEECH_THRESHOLD;
-  meter->heard += levels.input_power > 0 ? duration : 0;
+  meter->heard += levels->input_power > 0 ? duration : 0;
   if (!settings->post_speech) {
     meter_end_speech(meter);
-  } else if (levels.speech_probability > threshold) {
+  } else if (levels->speech_probability > threshold) {
     set_speaking(meter, TRUE, time);
     meter->pause = 0;
     meter->end = later(time, duration);
@@ -123,7 +121,7 @@ void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, Gs
   }
 
   if (settings->post_levels) {
-    add_levels(&meter->interval, &levels, time, duration);
+    add_levels(&meter->interval, levels, time, duration);
     if (meter->interval.duration >= settings->interval)
       end_interval(meter);
   } else {

@@ -19,9 +19,9 @@ typedef struct {
   GstClockTime end;   /* the timestamp up to which there has been audio or a gap */
 } Meter;
 
-/* Takes the library's last hop, and posts what is due. */
-void meter_add(Meter *meter, const MessageSettings *settings, const Enh *enh, GstClockTime time,
-               GstClockTime duration);
+/* Takes the levels of one hop, and posts what is due. */
+void meter_add(Meter *meter, const MessageSettings *settings, const EnhLevels *levels,
+               GstClockTime time, GstClockTime duration);
 /* A stretch without audio counts as a pause. */
 void meter_add_pause(Meter *meter, GstClockTime hangover, GstClockTime time, GstClockTime duration);
 /* The timestamp at which speech stops if nothing more comes. */

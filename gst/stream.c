@@ -86,7 +86,7 @@ static Live live_settings(GstSpeechEnhance *self) {
 /* Processes up to `most` hops into out, and returns how many. Once the adapter is short of a hop,
  * the input goes on as silence. */
 static gsize run_library(GstSpeechEnhance *self, const EnhControls *controls, guint8 *out,
-                         gsize most) {
+                         gsize most, EnhLevels *levels) {
   Stream *s = &self->stream;
   const gsize hop_bytes = s->packets.hop * s->info.bpf, width = GST_AUDIO_INFO_BPS(&s->info);
   gsize hops = MIN(gst_adapter_available_fast(s->adapter) / hop_bytes, MIN(most, ENGINE_MOST_HOPS));
@@ -101,9 +101,17 @@ static gsize run_library(GstSpeechEnhance *self, const EnhControls *controls, gu
       gst_audio_format_info_fill_silence(s->info.finfo, s->hop_in + taken, hop_bytes - taken);
     in = s->hop_in;
   }
-  engine_process(&self->engine, controls, in, out, hops);
+  engine_process(&self->engine, controls, in, out, hops, levels);
   gst_adapter_flush(s->adapter, taken);
   return hops;
+}
+
+static void meter_hops(Stream *s, const MessageSettings *settings, const EnhLevels *levels,
+                       gsize samples) {
+  const guint64 end = MIN(s->processed + samples, s->timeline.in);
+  for (guint64 at = s->processed; at < end; at += s->packets.hop)
+    meter_add(&s->meter, settings, levels++, timeline_time_of(&s->timeline, at),
+              stream_duration(s, MIN(s->packets.hop, end - at)));
 }
 
 /* Processes up to `most` hops into out. Returns how many samples, at the end of what it wrote, are
@@ -112,21 +120,18 @@ static gsize process_some(GstSpeechEnhance *self, guint8 *out, gsize most) {
   Stream *s = &self->stream;
   Live live = live_settings(self);
   const gboolean metered = !meter_is_idle(&s->meter, &live.messages);
-  GstClockTime time = GST_CLOCK_TIME_NONE;
-  if (live.controlled || metered) {
-    most = 1;
-    time = timeline_time_of(&s->timeline, s->processed);
-  }
   if (live.controlled) {
-    sync_controllers(self, time);
+    most = 1;
+    sync_controllers(self, timeline_time_of(&s->timeline, s->processed));
     live.controls = live_settings(self).controls;
   }
-  const gsize made = run_library(self, &live.controls, out, most) * s->packets.hop;
+  EnhLevels levels[ENGINE_MOST_HOPS];
+  const gsize made =
+      run_library(self, &live.controls, out, most, metered ? levels : nullptr) * s->packets.hop;
   const gsize samples = made - MIN(made, s->unprimed);
   s->unprimed -= made - samples;
-  if (metered && samples > 0)
-    meter_add(&s->meter, &live.messages, self->engine.enh, time,
-              stream_duration(s, MIN(samples, s->timeline.in - s->processed)));
+  if (metered)
+    meter_hops(s, &live.messages, levels, samples);
   s->processed += samples;
   return samples;
 }

@@ -10,7 +10,7 @@ enum { SPAN = LANES == 16 ? 1 : 2 };
 /* Four output channels, from the first given, of SPAN vectors of bands. */
 INLINE void convolve(vf to[SPAN][4], const EnhLayer *layer, const EnhPlane *planes, int plane_count,
                      int band, int first) {
-  vi sums[SPAN][4] = {0};
+  vquads sums[SPAN][4] = {0};
   const int8_t *weights = layer->weights + 4 * first;
   UNROLL
   for (int step = 0; step < ENH_TAPS * plane_count; step++, weights += 4 * ENH_CHANNELS) {
@@ -77,7 +77,7 @@ INLINE void dense(float *to, const float *from, const EnhLayer *layer, const voi
         layer->weights + (first - first % ENH_TILE) * inputs + first % ENH_TILE * 4;
     vi totals[DENSE_VECTORS] = {0};
     for (int run = 0; run < inputs; run += ENH_RUN) {
-      vi sums[DENSE_VECTORS] = {0};
+      vquads sums[DENSE_VECTORS] = {0};
       for (int input = run; input < run + ENH_RUN; input += 4, weights += 4 * ENH_TILE) {
         const vi quad = splat_quad((const uint8_t *)bytes + input);
         UNROLL

@@ -51,7 +51,7 @@ INLINE void project_rows(float *to, const float *onto, const EnhProjection *p, c
     for (int i = 0; i < rows * PER_BLOCK; i++)
       totals[i] = load_int(p->zeros + first + i % PER_BLOCK * LANES);
     for (size_t in = 0; in < inputs;) {
-      vi sums[ROWS * PER_BLOCK] = {};
+      vquads sums[ROWS * PER_BLOCK] = {};
       for (const size_t end = enh_min(in + ENH_RUN, inputs); in < end; in += ENH_BLOCK) {
         UNROLL
         for (int quad = 0; quad < ENH_BLOCK; quad += 4, weights += 4 * ENH_BLOCK) {

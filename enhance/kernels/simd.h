@@ -142,20 +142,23 @@ INLINE vbytes narrow_to_bytes(vi value) {
  * weights. quad_total() turns such a sum into an integer. Without an instruction for the purpose,
  * each pair of bytes has a sum of its own in 16 bits, which must stay within their range. */
 #if LANES == 16
-INLINE vi add_quads(vi sum, vi bytes, vi weights) {
+typedef vi vquads;
+INLINE vquads add_quads(vquads sum, vi bytes, vi weights) {
   return (vi)_mm512_dpbusd_epi32((vraw)sum, (vraw)bytes, (vraw)weights);
 }
-INLINE vi quad_total(vi sum) { return sum; }
+INLINE vi quad_total(vquads sum) { return sum; }
 #elif defined(__ARM_FEATURE_DOTPROD)
-INLINE vi add_quads(vi sum, vi bytes, vi weights) {
+typedef vi vquads;
+INLINE vquads add_quads(vquads sum, vi bytes, vi weights) {
   return vdotq_s32(sum, (int8x16_t)bytes, (int8x16_t)weights);
 }
-INLINE vi quad_total(vi sum) { return sum; }
+INLINE vi quad_total(vquads sum) { return sum; }
 #else
 typedef VECTOR(int16_t, LANES * 4) vshort;
 typedef VECTOR(uint16_t, LANES * 4) vushort;
+typedef vshort vquads;
 
-INLINE vi add_quads(vi sum, vi bytes, vi weights) {
+INLINE vquads add_quads(vquads sum, vi bytes, vi weights) {
 #if defined(__SSSE3__)
   const vshort pairs = (vshort)X86(maddubs_epi16)((vraw)bytes, (vraw)weights);
 #elif defined(__aarch64__)
@@ -165,18 +168,18 @@ INLINE vi add_quads(vi sum, vi bytes, vi weights) {
   const vshort pairs = (vshort)((vushort)bytes & 0xFF) * ((vshort)((vushort)weights << 8) >> 8) +
                        (vshort)((vushort)bytes >> 8) * ((vshort)weights >> 8);
 #endif
-  sum = (vi)((vshort)sum + pairs);
+  sum += pairs;
 #if defined(X86)
   __asm__ volatile("" : "+x"(sum)); /* or GCC multiplies all first, and runs out of registers */
 #endif
   return sum;
 }
 
-INLINE vi quad_total(vi sum) {
+INLINE vi quad_total(vquads sum) {
 #if defined(X86)
   return (vi)X86(madd_epi16)((vraw)sum, X86(set1_epi16)(1));
 #else
-  return ((vi)((vu)sum << 16) >> 16) + (sum >> 16);
+  return ((vi)((vu)sum << 16) >> 16) + ((vi)sum >> 16);
 #endif
 }
 #endif

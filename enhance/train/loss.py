@@ -61,7 +61,7 @@ _hann = torch.hann_window(WINDOW)
 class Loss(nn.Module):
     """Calling it gives the terms, in the order of NAMES."""
 
-    NAMES = ("spectral", "waveform", "envelope", "disturbance", "pause", "top")
+    NAMES = ("spectral", "waveform", "envelope", "disturbance", "pause", "top", "kept noise")
 
     def __init__(self) -> None:
         super().__init__()
@@ -71,6 +71,7 @@ class Loss(nn.Module):
         self.to_bins = nn.Buffer(torch.cat([BAND_SUM[:BINS].T, torch.eye(BANDS)[:, WIDE_BANDS:]], 1))
         # Wide bands count for more than narrow ones, but less than their width: hearing is finer at the bottom.
         self.bin_weight = nn.Buffer(_TO_BANDS @ _TO_BANDS.sum(0) ** -0.4 / WIDE_BANDS)
+        self.band_mean = nn.Buffer(_TO_BANDS / _TO_BANDS.sum(0))
         self.third_octaves = nn.Buffer(_TO_BANDS @ (_thirds[:, None] == torch.arange(15)).float())
         critical = triangles(_bark, torch.linspace(1.0, float(_bark[-1]), 40)) * (_WIDE_CENTRES[:, None] > 70)
         self.critical_bands = nn.Buffer(_TO_BANDS @ critical)
@@ -80,7 +81,7 @@ class Loss(nn.Module):
 
     def compile_parts(self) -> None:
         """All but the transforms, whose complex numbers cannot be."""
-        for name in ("filter", "_terms"):
+        for name in ("filter", "_terms", "_kept_noise"):
             setattr(self, name, torch.compile(getattr(self, name), dynamic=False))
 
     def _gain(self, log_xi: Tensor) -> Tensor:
@@ -151,12 +152,20 @@ class Loss(nn.Module):
             (top_error / top_level / 5e-4 + 1).log10().mean(),
         ])  # fmt: skip
 
+    def _kept_noise(self, log_xi: Tensor, noisy: Tensor, target: Tensor) -> Tensor:
+        """A gain near 1 hardly moves with xi, so the other terms cannot correct a noise taken surely for a voice."""
+        mixture, speech = (frontend.power_of(x) @ self.band_mean + 1e-8 for x in (noisy, target))
+        weight = torch.exp(mixture.log() * (COMPRESSION / 2)) * (1 - 4 * speech / mixture).relu()
+        return (weight * functional.softplus(log_xi[..., :WIDE_BANDS] - 1)).mean()[None]
+
     def forward(
         self, log_xi: Tensor, taps: Tensor | None, noisy: Tensor, target: Tensor, top: Tensor
     ) -> Tensor:
         """The last three are parts of a batch, for the frames that log_xi answers for."""
         spectrum, top_gain = self.filter(log_xi, taps, noisy)
-        return self._terms(self._analyse(spectrum), self._analyse(target), top_gain, top.contiguous())
+        terms = self._terms(self._analyse(spectrum), self._analyse(target), top_gain, top.contiguous())
+        answered = noisy if taps is None else noisy[:, LOOKAHEAD:-LOOKAHEAD]
+        return torch.cat([terms, self._kept_noise(log_xi, answered, target)])
 
 
 def _lopsided(miss: Tensor) -> Tensor:

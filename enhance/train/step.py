@@ -15,7 +15,7 @@ from optimiser import Soap
 from quantisation import integer_weights
 from refiner import LOOKAHEAD
 
-VOICE_WEIGHT = 0.1
+VOICE_WEIGHT = 0.2
 WEIGHT_DECAY = 0.02
 
 
@@ -24,6 +24,7 @@ class Step:
 
     def __init__(self, model: Model, mixer: Mixer, term_weights: list[float], paces: Model) -> None:
         self.device = mixer.hz.device
+        self.on_gpu = self.device.type == "cuda"
         self.model, self.mixer = model.to(self.device), mixer
         self.batcher, self.loss = Batcher().to(self.device), Loss().to(self.device)
         self.parts = [list(part.parameters()) for part in (model.small, model.refiner)]
@@ -34,9 +35,8 @@ class Step:
         self.weights = torch.tensor([*term_weights, VOICE_WEIGHT], device=self.device)
         self.mean_terms = torch.zeros_like(self.weights)
         self.rate = torch.zeros((), device=self.device)
-        on_gpu = self.device.type == "cuda"
         self.feed = (
-            WholeClips(self.new_batch, model, mixer.clips) if on_gpu else Pieces(self.new_batch, model)
+            WholeClips(self.new_batch, model, mixer.clips) if self.on_gpu else Pieces(self.new_batch, model)
         )
         model.compile(dynamic=False)
         for part in (mixer, self.batcher, self.loss):
@@ -48,9 +48,7 @@ class Step:
 
     def terms(self, batch: Batch, state: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
         """The small model's terms, the large model's, and that of the speech probability."""
-        with torch.autocast(
-            self.device.type, torch.bfloat16, self.device.type == "cuda", cache_enabled=False
-        ):
+        with torch.autocast(self.device.type, torch.bfloat16, self.on_gpu, cache_enabled=False):
             answers, state = self.model(batch.features, batch.present, state)
         now, delayed = slice(LEAD, None), slice(LEAD - LOOKAHEAD, -LOOKAHEAD)
         return torch.cat([
@@ -69,7 +67,7 @@ class Step:
         self.mean_terms.lerp_(terms.detach().nan_to_num(0), 0.01)
 
     def prepared(self, quantised: bool) -> Callable[[], None]:
-        if self.device.type != "cuda":
+        if not self.on_gpu:
             return lambda: self._run(quantised)
         graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
         torch.cuda.synchronize()

@@ -8,6 +8,7 @@ from scipy import fft, ndimage, signal
 from corpus import Audio
 
 SUNG_TOP_HZ = 1200  # a higher voice is a scream, and is never smooth
+SCREAM_SHARE = 0.25
 
 
 def wander(rng: Generator, length: int, knots: int) -> Audio:
@@ -137,19 +138,23 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
         partials /= 1 - (hz / formant) ** 2 + 1j * hz * rng.uniform(60, 220) / formant**2
     vibrato = rng.choice([0, 0, 0.01, 0.03]) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time)
     drift = rng.choice([0, 0.002, 0.005, 0.02, 0.06]) * wander(rng, length, int(5 * length / rate))
-    roughness = rng.choice([0, 0.003, 0.02] if pitch < SUNG_TOP_HZ else [0.004, 0.01, 0.03]) * wander(
-        rng, length, int(150 * length / rate)
-    )
-    envelope = np.minimum(time / rng.uniform(0.01, 0.1), 1) * np.minimum(
-        time[::-1] / rng.uniform(0.03, 0.5), 1
-    )
-    note: Audio = _periodic(np.append(0, partials), pitch * (1 + vibrato + drift + roughness), rate)
+    flutter = wander(rng, length, int(2 ** rng.uniform(6.5, 9) * length / rate))
+    rise = np.minimum(time / rng.uniform(0.01, 0.1), 1)
+    envelope = rise * np.minimum(time[::-1] / rng.uniform(0.03, 0.5), 1)
+    contour = 1 + vibrato + drift
+    if pitch < SUNG_TOP_HZ:
+        contour += rng.choice([0, 0.003, 0.02]) * flutter
+    else:
+        contour += 2 ** rng.uniform(-7.5, -4) * flutter - rng.uniform(0, 0.5) * (1 - envelope) ** 2
+        envelope = envelope**2 * np.exp(rng.uniform(0, 0.4) * flutter[::-1])
+    note: Audio = _periodic(np.append(0, partials), pitch * contour, rate)
     return note * envelope
 
 
 def singing(rng: Generator, rate: int, length: int) -> Audio:
     """Short and held vowels from 65 Hz up to a scream, some of them after a sibilant."""
-    register = 2 ** rng.uniform(6.2, 11)
+    screams = rng.random() < SCREAM_SHARE
+    register = 2 ** rng.uniform(*((10.2, 11.4) if screams else (6.2, 10.2)))
     parts = [np.zeros(rng.choice([1, int(rng.integers(rate))]), np.float32)]
     skipped = rng.choice([0, 0, rate // 3])  # a stream may open in the middle of a note
     while sum(map(len, parts)) < skipped + length:
@@ -160,7 +165,7 @@ def singing(rng: Generator, rate: int, length: int) -> Audio:
             parts.append(
                 hiss * signal.windows.tukey(len(hiss), rng.uniform(0.05, 0.8)) * 10 ** rng.uniform(-0.8, 0.1)
             )
-        seconds = 2 ** rng.uniform(-2, 2.5)
+        seconds = 2 ** rng.uniform(-2, 1.3 if screams else 2.5)
         parts.append(_note(rng, rate, int(seconds * rate), register * 2 ** rng.uniform(-0.2, 0.2)))
         parts.append(np.zeros(rng.integers(1, rate // 2), np.float32))
     return np.concatenate(parts)[skipped : skipped + length].astype(np.float32)

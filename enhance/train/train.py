@@ -25,9 +25,10 @@ from optimiser import follow_eigenvectors
 from sources import Corpora, Sources
 from step import Step
 
-TERM_WEIGHTS = {"small": [1.2, 0.35, 3.4, 0.32, 0.025, 0.2], "large": [2, 0.35, 3, 0.3, 0.04, 0.25]}
+TERM_WEIGHTS = {"small": [1.2, 0.35, 3.4, 0.32, 0.025, 0.2, 0.5], "large": [2, 0.35, 3, 0.3, 0.04, 0.25, 0.5]}
 SOURCES_AT_ONCE = 4
 SOURCES_AHEAD = 256
+MOST_FETCHES_PER_STEP = 4
 WARM_UP_STEPS = 200
 DECAYING_SHARE = 0.7
 QUANTISED_SHARE = 0.1
@@ -191,7 +192,7 @@ def main() -> None:
     ) > 0:
         if remaining < QUANTISED_SHARE and not quantised:
             run, quantised = step.prepared(True), True
-        for sources in supply.ready(4):
+        for sources in supply.ready(min(math.ceil(clips / SOURCES_AT_ONCE), MOST_FETCHES_PER_STEP)):
             mixer.add(sources)
         share = min((progress["steps"] - first_step) / WARM_UP_STEPS, 1, 0.005 + remaining / DECAYING_SHARE)
         step.rate.fill_(share * arguments.rate)

@@ -34,6 +34,7 @@ constexpr float NOISY_TRIAL_SECONDS = 0.8f;
 constexpr float LONGER_THAN_A_VOWEL_SECONDS = 12;
 constexpr float COVERED_SECONDS = 0.1f;
 constexpr float COVERING_RATIO = 2.5f;
+constexpr float CLEAR_BENEFIT = 0.3f;
 constexpr float EXPLAINED_SHARE = 0.1f;
 constexpr float LEAST_SHARE = 0.1f; /* of a pause's power; less is only a tone's leakage */
 constexpr float OFF_SERIES_SHARE = 0.05f;
@@ -178,8 +179,9 @@ static void judge_trial(EnhHumState *state, SureLines sure, EnhHumPowers powers,
       sure.divisor == 1 &&
       (sure.count >= MANY_LINES || enh_line_is_sure(lines, 1) || enh_line_is_sure(lines, 3));
   const bool even_series = sure.divisor == 2;
-  const bool outlasted =
-      (explained && state->covered >= COVERED_SECONDS) || state->age >= LONGER_THAN_A_VOWEL_SECONDS;
+  const bool still_there = explained || lines->benefit > CLEAR_BENEFIT;
+  const bool outlasted = (still_there && state->covered >= COVERED_SECONDS) ||
+                         state->age >= LONGER_THAN_A_VOWEL_SECONDS;
   const bool matters = sure.power / 2 > LEAST_SHARE * state->floor && !is_faint(state);
   if (steady && matters && (whole_series || (even_series && outlasted)))
     state->mode = SUBTRACTING;

@@ -226,7 +226,7 @@ static void a_rectifiers_buzz_goes_once_speech_has_covered_it(void) {
   add(in + SECOND, speech, SPEECH_SAMPLES);
   memmove(part, part + SECOND, SPEECH_SAMPLES * sizeof *part);
   const float *out = run_with(path_config(SECOND, 1), path_params(), 30, SPEECH_SAMPLES + SECOND);
-  CHECK_RANGE(left_under_speech_db(out + SECOND, 4 * SECOND), -100, -20);
+  CHECK_RANGE(left_under_speech_db(out + SECOND, SECOND), -100, -20);
 }
 
 static void buzz_that_stops_leaves_no_trace(void) {

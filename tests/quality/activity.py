@@ -1,6 +1,7 @@
 """Scores the speech probability beside Silero VAD, on folders that each hold clean/ and noisy/.
 
 A frame of 10 ms is speech if the clean file is within 30 dB of its loud frames there, or in a gap of under 0.2 s.
+Only sound above 80 Hz counts, since many clean files rumble in their pauses.
 """
 
 import argparse
@@ -20,6 +21,7 @@ Detector = Callable[[Audio, int], Audio]
 
 def speech_frames(clean: Audio, rate: int) -> Audio:
     hop = rate // 100
+    clean = signal.sosfiltfilt(signal.butter(4, 80, "highpass", fs=rate, output="sos"), clean)
     power = np.mean(clean[: len(clean) // hop * hop].reshape(-1, hop) ** 2, 1)
     active = (power > 1e-3 * np.percentile(power, 97)).astype(float)
     closed: Audio = ndimage.grey_closing(active, 19)
@@ -59,10 +61,9 @@ def silero(noisy: Audio, rate: int) -> Audio:
 def scores(truth: Audio, probability: Audio) -> list[float]:
     speech, pauses = probability[truth == 1], probability[truth == 0]
     area = stats.mannwhitneyu(speech, pauses).statistic / len(speech) / len(pauses)
-    calibration = np.abs(np.bincount((probability * 9.999).astype(int), probability - truth)).sum() / len(
-        truth
-    )
-    return [np.mean(speech <= 0.5), np.mean(pauses > 0.5), area, calibration]
+    gaps = np.bincount((probability * 9.999).astype(int), probability - truth)
+    strict = np.mean(speech <= np.percentile(pauses, 95))
+    return [np.mean(speech <= 0.5), np.mean(pauses > 0.5), strict, area, np.abs(gaps).sum() / len(truth)]
 
 
 def main() -> None:
@@ -70,9 +71,10 @@ def main() -> None:
     parser.add_argument("sets", type=Path, nargs="+")
     paths = [path for folder in parser.parse_args().sets for path in sorted((folder / "noisy").iterdir())]
     truths = [speech_frames(*soundfile.read(path.parents[1] / "clean" / path.name)) for path in paths]
-    print(
-        "| % | Speech missed | False alarms | Area under the ROC | Calibration error |\n" + "|---" * 5 + "|"
+    titles = (
+        "Speech missed | False alarms | Missed at 5 % false alarms | Area under the ROC | Calibration error"
     )
+    print(f"| % | {titles} |\n" + "|---" * 6 + "|")
     for name, detect in {"silero": silero, "small": ours("small"), "large": ours("large")}.items():
         found = [
             detect(*soundfile.read(path))[: len(truth)] for path, truth in zip(paths, truths, strict=True)

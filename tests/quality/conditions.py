@@ -224,8 +224,10 @@ class Trials:
         )
         hiss = at_level(self.random.standard_normal(len(speech)), SPEECH_DB - 45)
         output = self._enhance(speech + buzz + hiss)
+        talk = slice(int(np.argmax(np.abs(speech) > 0.2 * np.abs(speech).max())), None)
         return {
             "buzz kept, dB": kept_db(output - speech, buzz),
+            "buzz kept from the first word on, dB": kept_db((output - speech)[talk], buzz[talk]),
             "voice over buzz kept, dB": kept_db(output, speech),
             "voice over buzz, PESQ": measures.pesq(speech, output, RATE),
         }

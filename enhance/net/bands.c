@@ -57,24 +57,34 @@ static double bin_from_band(const Triangles *t, size_t bin, size_t band) {
 
 typedef double Weight(const Triangles *t, size_t output, size_t input);
 
-/* The shorter of the two runs, straight or diagonal, that hold all of a block's weights. */
-static struct EnhRun shortest_run(const Triangles *t, Weight *weight, size_t block, size_t inputs) {
-  int first[2] = {INT_MAX, INT_MAX}, end[2] = {0}, count[2];
-  for (int lane = 0; lane < ENH_BLOCK; lane++) {
+typedef struct {
+  int first, end;
+} Reach;
+
+/* The inputs that some outputs weigh. With a slope of 1, each output counts from one input later.
+ */
+static Reach reach_of(const Triangles *t, Weight *weight, size_t output, int lanes, size_t inputs,
+                      int slope) {
+  Reach reach = {INT_MAX, 0};
+  for (int lane = 0; lane < lanes; lane++) {
     for (int input = 0; input < (int)inputs; input++) {
-      if (weight(t, block + lane, input) == 0)
-        continue;
-      for (int slope = 0; slope < 2; slope++) {
-        const int step = input - slope * lane;
-        first[slope] = step < first[slope] ? step : first[slope];
-        end[slope] = step < end[slope] ? end[slope] : step + 1;
-      }
+      const int step = input - slope * lane;
+      if (weight(t, output + lane, input) != 0)
+        reach = (Reach){step < reach.first ? step : reach.first,
+                        step < reach.end ? reach.end : step + 1};
     }
   }
-  if (end[0] == 0)
-    return (struct EnhRun){0};
-  for (int slope = 0; slope < 2; slope++)
-    count[slope] = (int)enh_round_up(end[slope] - first[slope], ENH_BAND_RUN_MULTIPLE);
+  return reach.first == INT_MAX ? (Reach){} : reach;
+}
+
+/* The shorter of the two runs, straight or diagonal, that hold all of a block's weights. */
+static struct EnhRun shortest_run(const Triangles *t, Weight *weight, size_t block, size_t inputs) {
+  int first[2], count[2];
+  for (int slope = 0; slope < 2; slope++) {
+    const Reach reach = reach_of(t, weight, block, ENH_BLOCK, inputs, slope);
+    first[slope] = reach.first;
+    count[slope] = (int)enh_round_up(reach.end - reach.first, ENH_BAND_RUN_MULTIPLE);
+  }
   const bool inside = first[1] >= 0 && first[1] + count[1] + ENH_BLOCK <= (int)enh_padded(inputs);
   const bool diagonal = inside && count[1] < count[0];
   return (struct EnhRun){(uint16_t)first[diagonal], (uint16_t)count[diagonal], diagonal};
@@ -99,15 +109,9 @@ static EnhBanded pack(EnhArena *arena, const Triangles *t, Weight *weight, size_
 }
 
 static EnhBroadBand pack_broad(EnhArena *arena, const Triangles *t, size_t band) {
-  size_t first = 0, end = 0;
-  for (size_t bin = 0; bin < t->bins; bin++) {
-    if (band_from_bin(t, band, bin) > 0) {
-      first = end ? first : bin;
-      end = bin + 1;
-    }
-  }
-  EnhBroadBand broad = {.count = enh_padded(end - first)};
-  broad.first = enh_min(first, enh_padded(t->bins) - broad.count);
+  const Reach reach = reach_of(t, band_from_bin, band, 1, t->bins, 0);
+  EnhBroadBand broad = {.count = enh_padded(reach.end - reach.first)};
+  broad.first = enh_min(reach.first, enh_padded(t->bins) - broad.count);
   broad.weights = enh_take_floats(arena, broad.count);
   for (size_t i = 0; i < broad.count && broad.weights; i++)
     broad.weights[i] = (float)band_from_bin(t, band, broad.first + i);

@@ -11,6 +11,8 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage, signal
 
+from frontend import RUMBLE_BINS
+
 Audio = NDArray[np.float32]
 
 WIDE_RATE = 16000
@@ -30,7 +32,7 @@ def _without_floor(speech: Audio, rate: int) -> Audio:
     power = ndimage.uniform_filter(np.abs(spectrum) ** 2, 3).clip(1e-12)
     floor = np.minimum(2 * np.percentile(power, 8, axis=1), 0.01 * power.mean(1))
     gain = ndimage.maximum_filter1d(1 - 2.5 * floor[:, None] / power, 3).clip(0.05)
-    gain[:3] = 1  # a rumble too low to hear is to be left alone
+    gain[:RUMBLE_BINS] = 1  # a rumble too low to hear is to be left alone
     cleaned: Audio = signal.istft(spectrum * gain, nperseg=size)[1][: len(speech)]
     return cleaned
 

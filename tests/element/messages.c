@@ -101,6 +101,16 @@ GST_START_TEST(a_message_has_its_three_times) {
 }
 GST_END_TEST
 
+GST_START_TEST(the_last_message_ends_with_the_last_sample) {
+  GstHarness *h = start("post-messages=true");
+  push(h, noise, 0, 43 * RATE / 1000);
+  g_bytes_unref(collect_to_eos(h));
+  g_autoptr(GstMessage) message = pop_message(h, GST_MESSAGE_ELEMENT);
+  fail_unless_equals_float(milliseconds(gst_message_get_structure(message), "duration"), 43);
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(a_stream_that_opens_with_a_word_opens_the_gate) {
   GstHarness *h = start("post-speech-messages=true");
   push(h, two_words() + RATE, 0, RATE / 2);
@@ -307,6 +317,7 @@ static Suite *messages_suite(void) {
   tcase_add_loop_test(tests, messages_give_the_levels, 0, G_N_ELEMENTS(methods));
   tcase_add_loop_test(tests, speech_starts_and_stops_after_the_hangover, 0, G_N_ELEMENTS(methods));
   tcase_add_test(tests, a_message_has_its_three_times);
+  tcase_add_test(tests, the_last_message_ends_with_the_last_sample);
   tcase_add_test(tests, a_stream_that_opens_with_a_word_opens_the_gate);
   tcase_add_loop_test(tests, speech_on_one_of_the_channels_counts, 0, 2);
   tcase_add_test(tests, a_stop_past_the_segment_has_the_time_of_its_end);

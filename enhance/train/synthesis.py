@@ -7,8 +7,7 @@ from scipy import fft, ndimage, signal
 
 from corpus import Audio
 
-SUNG_TOP_HZ = 1200  # a higher voice is a scream, and is never smooth
-SCREAM_SHARE = 0.25
+SCREAM_SHARE = 0.3
 
 
 def wander(rng: Generator, length: int, knots: int) -> Audio:
@@ -127,6 +126,12 @@ def room(rng: Generator, rate: int, decay_s: float, direct_db: float) -> Audio:
     return response
 
 
+def _envelope(rng: Generator, time: Audio, longest_rise: float) -> Audio:
+    rise, fall = time / rng.uniform(0.01, longest_rise), time[::-1] / rng.uniform(0.03, 0.5)
+    envelope: Audio = np.minimum(rise, 1) * np.minimum(fall, 1)
+    return envelope
+
+
 def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
     time = np.arange(length, dtype=np.float32) / rate
     hz = pitch * np.arange(1, int(rng.uniform(3500, 7500) / min(pitch, 1000)) + 1)
@@ -138,23 +143,34 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
         partials /= 1 - (hz / formant) ** 2 + 1j * hz * rng.uniform(60, 220) / formant**2
     vibrato = rng.choice([0, 0, 0.01, 0.03]) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time)
     drift = rng.choice([0, 0.002, 0.005, 0.02, 0.06]) * wander(rng, length, int(5 * length / rate))
-    flutter = wander(rng, length, int(2 ** rng.uniform(6.5, 9) * length / rate))
-    rise = np.minimum(time / rng.uniform(0.01, 0.1), 1)
-    envelope = rise * np.minimum(time[::-1] / rng.uniform(0.03, 0.5), 1)
-    contour = 1 + vibrato + drift
-    if pitch < SUNG_TOP_HZ:
-        contour += rng.choice([0, 0.003, 0.02]) * flutter
-    else:
-        contour += 2 ** rng.uniform(-7.5, -4) * flutter - rng.uniform(0, 0.5) * (1 - envelope) ** 2
-        envelope = envelope**2 * np.exp(rng.uniform(0, 0.4) * flutter[::-1])
-    note: Audio = _periodic(np.append(0, partials), pitch * contour, rate)
-    return note * envelope
+    roughness = rng.choice([0, 0.003, 0.02]) * wander(rng, length, int(150 * length / rate))
+    note = _periodic(np.append(0, partials), pitch * (1 + vibrato + drift + roughness), rate)
+    return note * _envelope(rng, time, 0.1)
+
+
+def _scream(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
+    """Rough and breathy, with a pitch that swoops in and out."""
+    envelope = _envelope(rng, np.arange(length, dtype=np.float32) / rate, 0.25)
+    order = np.arange(1, int(min(0.42 * rate, 12000) / pitch) + 1)
+    partials = order ** -rng.uniform(0.8, 3) * np.exp(0.6 * rng.standard_normal(len(order))) + 0j
+    flutter = wander(rng, length, int(2 ** rng.uniform(6.5, 10) * length / rate))
+    drift = rng.uniform(0.005, 0.04) * wander(rng, length, int(4 * length / rate))
+    contour = 1 + drift + 2 ** rng.uniform(-7.5, -4) * flutter - rng.uniform(0, 0.5) * (1 - envelope) ** 2
+    tone = _periodic(np.append(0, partials), pitch * contour, rate)
+    band = signal.butter(
+        2, [rng.uniform(800, 1500), rng.uniform(2500, 6000)], "bandpass", fs=rate, output="sos"
+    )
+    breath = signal.sosfilt(band, rng.standard_normal(length)) * 10 ** rng.uniform(-1.6, -0.2)
+    scream: Audio = envelope * (envelope * tone * np.exp(rng.uniform(0, 0.4) * flutter[::-1]) + breath)
+    return scream
 
 
 def singing(rng: Generator, rate: int, length: int) -> Audio:
-    """Short and held vowels from 65 Hz up to a scream, some of them after a sibilant."""
-    screams = rng.random() < SCREAM_SHARE
-    register = 2 ** rng.uniform(*((10.2, 11.4) if screams else (6.2, 10.2)))
+    """Short and held vowels from 65 to 1300 Hz, or screams, some of them after a sibilant."""
+    make, octaves, longest = (
+        (_scream, (9.6, 11.3), 1.3) if rng.random() < SCREAM_SHARE else (_note, (6.2, 10.2), 2.5)
+    )
+    register = 2 ** rng.uniform(*octaves)
     parts = [np.zeros(rng.choice([1, int(rng.integers(rate))]), np.float32)]
     skipped = rng.choice([0, 0, rate // 3])  # a stream may open in the middle of a note
     while sum(map(len, parts)) < skipped + length:
@@ -165,8 +181,8 @@ def singing(rng: Generator, rate: int, length: int) -> Audio:
             parts.append(
                 hiss * signal.windows.tukey(len(hiss), rng.uniform(0.05, 0.8)) * 10 ** rng.uniform(-0.8, 0.1)
             )
-        seconds = 2 ** rng.uniform(-2, 1.3 if screams else 2.5)
-        parts.append(_note(rng, rate, int(seconds * rate), register * 2 ** rng.uniform(-0.2, 0.2)))
+        seconds = 2 ** rng.uniform(-2, longest)
+        parts.append(make(rng, rate, int(seconds * rate), register * 2 ** rng.uniform(-0.2, 0.2)))
         parts.append(np.zeros(rng.integers(1, rate // 2), np.float32))
     return np.concatenate(parts)[skipped : skipped + length].astype(np.float32)
 
@@ -176,6 +192,7 @@ def whisper(rng: Generator, rate: int, speech: Audio) -> Audio:
     size = 512 * rate // 16000
     window = signal.windows.hann(size, sym=False).astype(np.float32)
     frames = np.lib.stride_tricks.sliding_window_view(np.pad(speech, size), size)[:: size // 2]
+    frames = frames[(np.arange(len(frames)) / rng.choice([1, rng.uniform(1, 3)])).astype(int)]  # drawn out
     power = ndimage.gaussian_filter1d(np.abs(fft.rfft(frames * window)) ** 2, rng.uniform(2, 4))
     hz = np.linspace(1, rate / 2, size // 2 + 1, dtype=np.float32)
     shape = power ** rng.uniform(0.38, 0.6) / (1 + (rng.uniform(400, 1100) / hz) ** 2.5)

@@ -230,16 +230,17 @@ void engine_process(Engine *engine, const EnhControls *controls, const void *in,
                     size_t hops, EnhLevels *levels) {
   const size_t samples = hops * enh_hop(engine->enh) * engine->config.channels;
   gpointer floats = engine->floats;
+  void *cleaned = floats ? floats : out;
   if (floats) {
     gst_audio_converter_samples(engine->to_float, 0, (gpointer *)&in, samples, &floats, samples);
-    in = floats;
+    in = cleaned;
   }
   g_mutex_lock(&engine->process_lock);
   enh_set_controls(engine->enh, controls);
   if (levels)
-    process_and_measure(engine, in, floats ? floats : out, hops, levels);
+    process_and_measure(engine, in, cleaned, hops, levels);
   else
-    enh_process_hops(engine->enh, in, floats ? floats : out, hops);
+    enh_process_hops(engine->enh, in, cleaned, hops);
   engine->has_learned |= controls->learn_noise;
   g_mutex_unlock(&engine->process_lock);
   if (floats)

@@ -311,6 +311,23 @@ GST_START_TEST(messages_leave_the_audio_alone) {
 }
 GST_END_TEST
 
+/* Converted formats, and 16 bits, take other ways through the element than floats do. */
+GST_START_TEST(levels_leave_integer_audio_alone) {
+  const char *const caps[] = {CAPS_FOR(GST_AUDIO_NE(S16), 16000), CAPS_FOR("U8", 16000)};
+  GBytes *out[2];
+  for (int posts = 0; posts < 2; posts++) {
+    GstHarness *h = start(posts ? "post-messages=true" : "");
+    gst_harness_set_src_caps_str(h, caps[__i__]);
+    push(h, voice, 0, RATE / 4);
+    out[posts] = collect_to_eos(h);
+    finish(h);
+  }
+  fail_unless(g_bytes_get_size(out[0]) == RATE && g_bytes_equal(out[0], out[1]));
+  g_bytes_unref(out[0]);
+  g_bytes_unref(out[1]);
+}
+GST_END_TEST
+
 static Suite *messages_suite(void) {
   TCase *tests;
   Suite *suite = element_suite("messages", &tests);
@@ -328,6 +345,7 @@ static Suite *messages_suite(void) {
   tcase_add_test(tests, only_a_recording_far_ahead_of_the_clock_gets_batches);
   tcase_add_loop_test(tests, no_batch_is_left_behind, 0, 4);
   tcase_add_test(tests, messages_leave_the_audio_alone);
+  tcase_add_loop_test(tests, levels_leave_integer_audio_alone, 0, 2);
   return suite;
 }
 

@@ -126,10 +126,10 @@ def room(rng: Generator, rate: int, decay_s: float, direct_db: float) -> Audio:
     return response
 
 
-def _envelope(rng: Generator, time: Audio, longest_rise: float) -> Audio:
+def _envelope(rng: Generator, rate: int, length: int, longest_rise: float) -> Audio:
+    time = np.arange(length) / rate
     rise, fall = time / rng.uniform(0.01, longest_rise), time[::-1] / rng.uniform(0.03, 0.5)
-    envelope: Audio = np.minimum(rise, 1) * np.minimum(fall, 1)
-    return envelope
+    return np.asarray(np.minimum(rise, 1) * np.minimum(fall, 1), np.float32)
 
 
 def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
@@ -144,13 +144,13 @@ def _note(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
     vibrato = rng.choice([0, 0, 0.01, 0.03]) * np.sin(2 * np.pi * rng.uniform(4.5, 7) * time)
     drift = rng.choice([0, 0.002, 0.005, 0.02, 0.06]) * wander(rng, length, int(5 * length / rate))
     roughness = rng.choice([0, 0.003, 0.02]) * wander(rng, length, int(150 * length / rate))
-    note = _periodic(np.append(0, partials), pitch * (1 + vibrato + drift + roughness), rate)
-    return note * _envelope(rng, time, 0.1)
+    note: Audio = _periodic(np.append(0, partials), pitch * (1 + vibrato + drift + roughness), rate)
+    return note * _envelope(rng, rate, length, 0.1)
 
 
 def _scream(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
     """Rough and breathy, with a pitch that swoops in and out."""
-    envelope = _envelope(rng, np.arange(length, dtype=np.float32) / rate, 0.25)
+    envelope = _envelope(rng, rate, length, 0.25)
     order = np.arange(1, int(min(0.42 * rate, 12000) / pitch) + 1)
     partials = order ** -rng.uniform(0.8, 3) * np.exp(0.6 * rng.standard_normal(len(order))) + 0j
     flutter = wander(rng, length, int(2 ** rng.uniform(6.5, 10) * length / rate))

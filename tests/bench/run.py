@@ -81,6 +81,15 @@ class Bench:
             peer, *ours = self.in_turns(source, [(WEBRTCDSP, ""), *paths])
             print_row(f"{rate // 1000} kHz", f"{peer:.3f} s", *(f"{t:.3f} s, {peer / t:.2f}x" for t in ours))
 
+    def messages(self) -> None:
+        print_header("600 s, whole gst-launch", "Small", "With post-messages=true")
+        for rate in (16000, 48000):
+            source = f"filesrc location={self.file(600, rate)} ! wavparse"
+            plain, posting = self.in_turns(
+                source, [(f"speechenhance post-messages={posts}", "") for posts in ("false", "true")]
+            )
+            print_row(f"{rate // 1000} kHz", f"{plain:.3f} s", f"{posting:.3f} s, {posting / plain - 1:+.0%}")
+
     def added(self, elements: list[str], rate: int, isa: str = "") -> list[float]:
         """Microseconds for 10 ms of audio in buffers of 100 ms, over the same pipeline with identity."""
         source = (
@@ -131,7 +140,7 @@ class Bench:
 
 
 def main() -> None:
-    tables = ["headline", "peers", "methods"]
+    tables = ["headline", "messages", "peers", "methods"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--table", action="append", choices=tables, help="may be repeated; all by default")
     parser.add_argument("--audio", type=Path, default=SPEECH, help="speech to loop")

@@ -56,20 +56,17 @@ INLINE void banded(float *to, const EnhBanded *matrix, const float *from, size_t
   }
 }
 
-INLINE vi to_byte(vf value, float steps, float zero) {
-  return to_int(clamp(value * steps + (zero + 0.5f), 0, ENH_LARGEST_BYTE));
-}
-
 INLINE vi pack(const vf channels[4], float steps, float zero) {
-  vu word = {0};
+  vf scaled[4];
   UNROLL
   for (int channel = 0; channel < 4; channel++)
-    word |= (vu)to_byte(channels[channel], steps, zero) << byte_shift(channel);
-  return (vi)word;
+    scaled[channel] = channels[channel] * steps + (zero + 0.5f);
+  return to_quads(scaled);
 }
 
 INLINE void store_bytes(uint8_t *to, vf value, float steps) {
-  const vbytes bytes = narrow_to_bytes(to_byte(value, steps, ENH_SIGNED_ZERO));
+  const vf scaled = value * steps + ((float)ENH_SIGNED_ZERO + 0.5f);
+  const vbytes bytes = narrow_to_bytes(to_int(clamp(scaled, 0, ENH_LARGEST_BYTE)));
   memcpy(to, &bytes, sizeof bytes);
 }
 

@@ -42,8 +42,7 @@ INLINE void encode(EnhPlane *local, const EnhNetwork *model, const EnhPlane *fea
       convolve(channels, &model->encode, features, ENH_FEATURES / 4, b, first);
       UNROLL
       for (int i = 0; i < SPAN; i++)
-        store_int(local[first / 4].bands + b + i * LANES,
-                  pack(channels[i], ENH_RECTIFIED_STEPS, 0));
+        store_int(local[first / 4].bands + b + i * LANES, to_quads(channels[i]));
     }
   }
 }

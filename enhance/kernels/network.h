@@ -26,8 +26,8 @@ enum { ENH_LARGEST_BYTE = 127, ENH_SIGNED_ZERO = 64 };
 enum { ENH_FEATURE_STEPS = 16, ENH_RECTIFIED_STEPS = 32 };
 enum { ENH_HIDDEN_STEPS = 63, ENH_SUMMARY_STEPS = 31 };
 
-/* A sum of add_quads() spans at most one run of inputs. The weights of one
- * sign that go into either half of it add up to no more than the limit, so it cannot overflow. */
+/* A sum of add_quads() spans at most one run of inputs. The weights of one sign that go into either
+ * half of it add up to no more than the limit, so it cannot overflow. */
 enum { ENH_RUN = 64, ENH_SUM_LIMIT = INT16_MAX / ENH_LARGEST_BYTE };
 enum { ENH_TILE = 64 };
 
@@ -40,7 +40,8 @@ typedef struct {
 
 /* The small model, and the first part of the large one. */
 typedef struct {
-  EnhLayer encode, input[ENH_RECURRENT_LAYERS], recurrent[ENH_RECURRENT_LAYERS], decode;
+  EnhLayer encode; /* gives steps of a byte, plus a half for rounding */
+  EnhLayer input[ENH_RECURRENT_LAYERS], recurrent[ENH_RECURRENT_LAYERS], decode;
   EnhLayer gather;  /* has a set of biases for each count of band blocks, from one up */
   EnhLayer scatter; /* has a tile for each block of bands */
   float refine[ENH_CHANNELS];

@@ -138,6 +138,26 @@ INLINE vbytes narrow_to_bytes(vi value) {
 #endif
 }
 
+/* Truncates each value, holds it from 0 to 127, and puts a lane's four values into its bytes.
+ * A value of 2^31 or more, which no trained model gives, may come out as either limit. */
+INLINE vi to_quads(const vf values[4]) {
+#if LANES == 8
+  __m256i halves[2];
+  for (int i = 0; i < 2; i++)
+    halves[i] = _mm256_packs_epi32(_mm256_cvttps_epi32(values[2 * i]),
+                                   _mm256_cvttps_epi32(values[2 * i + 1]));
+  const __m256i bytes = _mm256_max_epi8(_mm256_packs_epi16(halves[0], halves[1]), (__m256i){0});
+  const __m128i transposed = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+  return (vi)_mm256_shuffle_epi8(bytes, _mm256_set_m128i(transposed, transposed));
+#else
+  vu word = {0};
+  UNROLL
+  for (int i = 0; i < 4; i++)
+    word |= (vu)to_int(clamp(values[i], 0, INT8_MAX)) << byte_shift(i);
+  return (vi)word;
+#endif
+}
+
 /* add_quads() adds to each lane the products of its four bytes, of 0 to 127, and four signed
  * weights. quad_total() turns such a sum into an integer. Without an instruction for the purpose,
  * each pair of bytes has a sum of its own in 16 bits, which must stay within their range. */

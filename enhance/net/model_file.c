@@ -177,6 +177,10 @@ static void read_network(Reader *r, EnhNetwork *n, size_t bands) {
   const Bytes hidden = {ENH_HIDDEN_STEPS, ENH_SIGNED_ZERO};
   n->encode = read_layer(r, "encode", ENH_CHANNELS, (size_t)ENH_TAPS * ENH_FEATURES,
                          (Bytes){ENH_FEATURE_STEPS, ENH_SIGNED_ZERO});
+  for (size_t out = 0; out < ENH_CHANNELS && n->encode.bias; out++) {
+    n->encode.scale[out] *= (float)ENH_RECTIFIED_STEPS;
+    n->encode.bias[out] = n->encode.bias[out] * (float)ENH_RECTIFIED_STEPS + 0.5f;
+  }
   n->gather = read_gather(r, bands);
   for (size_t i = 0; i < ENH_RECURRENT_LAYERS; i++) {
     n->input[i] = read_layer(r, "input", GATE_ROWS, ENH_WIDTH, hidden);

@@ -44,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     folders = partial(parser.add_argument, type=Path, nargs="+")
     folders("--speech", required=True, help="folders of clean speech, a speaker per file")
     folders("--noise", required=True, help="folders of noise and music")
-    folders("--voices", help="folders of shouts, laughter and singing, which are kept like speech")
+    folders("--voices", help="folders of shouts, cries, laughter and singing, which are kept like speech")
     folders("--rooms", help="folders of impulse responses")
     parser.add_argument("--out", type=Path, required=True, help="folder for the checkpoint and the scores")
     parser.add_argument("--cache", type=Path, help="folder for decoded audio; OUT/cache if not given")

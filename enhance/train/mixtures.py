@@ -19,6 +19,7 @@ RATES = {
     48000: (0.05, 0.58),
 }
 CLEAN_SHARE = 0.12
+CLEAN_SCREAM_SHARE = 0.55  # a scream is far louder than most rooms
 SPEECHLESS_SHARE = 0.06
 MUTED_SHARE = 0.04
 SQUEEZED_SHARE = 0.08
@@ -32,6 +33,7 @@ class Mixer(nn.Module):
         self.clips, self.added = clips, 0
         self.voices = nn.Buffer(torch.empty(size, 2, LENGTH, dtype=torch.half))
         self.full_band = nn.Buffer(torch.empty(size, dtype=torch.bool))
+        self.screamed = nn.Buffer(torch.zeros(size, dtype=torch.bool))
         self.noises = nn.Buffer(torch.empty(size, LENGTH, dtype=torch.half))
         self.rates = nn.Buffer(torch.tensor(list(RATES)))
         self.rate_limits = nn.Buffer(torch.tensor(list(RATES.values())).T.cumsum(1)[:, :-1].contiguous())
@@ -39,7 +41,7 @@ class Mixer(nn.Module):
 
     def add(self, sources: tuple[Tensor, ...]) -> None:
         first = self.added % len(self.voices)
-        for pool, new in zip((self.voices, self.full_band, self.noises), sources, strict=True):
+        for pool, new in zip((self.voices, self.full_band, self.screamed, self.noises), sources, strict=True):
             pool[first : first + len(new)].copy_(new, non_blocking=True)
         self.added += len(sources[0])
 
@@ -47,8 +49,8 @@ class Mixer(nn.Module):
         for name in ("_pick", "_combine", "_record"):
             setattr(self, name, torch.compile(getattr(self, name), dynamic=False))
 
-    def _pick(self, dice: Tensor) -> tuple[Tensor, Tensor]:
-        """The target, the voice as it is heard and the noise, and each clip's rate."""
+    def _pick(self, dice: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The target, the voice as it is heard and the noise; each clip's rate; and its chance of being clean."""
         die = iter(dice)
         voice = _index(next(die), len(self.voices))[:, 0]
         rates = self.rates[(next(die) > self.rate_limits[self.full_band[voice].long()]).sum(1)]
@@ -61,7 +63,8 @@ class Mixer(nn.Module):
             noise = noise + source * (next(die) < share) * 10 ** (-1.2 * next(die) * (share < 1))
         lowered = ((time < LENGTH * next(die)) == (next(die) < 0.7)) & (next(die) < 0.08)
         noise = noise * 10 ** (lowered * _between(next(die), -1.5, -0.3))
-        return torch.cat([self.voices[voice].float(), noise[:, None]], 1), rates
+        clean_shares = torch.where(self.screamed[voice, None], CLEAN_SCREAM_SHARE, CLEAN_SHARE)
+        return torch.cat([self.voices[voice].float(), noise[:, None]], 1), rates, clean_shares
 
     def _colouring(self, dice: Tensor, spread_db: float) -> Tensor:
         place = torch.log(self.hz + 100)
@@ -84,7 +87,7 @@ class Mixer(nn.Module):
         corner = torch.where(telephone, _between(next(die), 3300, 3900), corner)
         return band * (self.hz < top) / (1 + (self.hz / corner).clamp_max(2) ** _between(next(die), 40, 80))
 
-    def _combine(self, dice: Tensor, spectra: Tensor, rates: Tensor) -> Tensor:
+    def _combine(self, dice: Tensor, spectra: Tensor, rates: Tensor, clean_shares: Tensor) -> Tensor:
         """The spectra of the target and of the mixture."""
         channel = self._channel(dice[:8], rates)
         responses = channel * self._colouring(dice[8:12], 1), channel * self._colouring(dice[12:17], 2.5)
@@ -93,7 +96,7 @@ class Mixer(nn.Module):
             LENGTH * torch.rsqrt(2 * x.square().sum((1, 2))[:, None] + 1e-2 * LENGTH) for x in (target, noise)
         )
         kind, first, second = dice[17:20]
-        snr_db = torch.where(kind < CLEAN_SHARE, _between(first, 24, 70), -7 + 22 * first + 12 * second)
+        snr_db = torch.where(kind < clean_shares, _between(first, 24, 70), -7 + 22 * first + 12 * second)
         voice_scale = (voice_scale * (kind < 1 - SPEECHLESS_SHARE))[..., None]
         noise_scale = (noise_scale * 10 ** (-snr_db / 20))[..., None]
         return torch.stack([target * voice_scale, heard * voice_scale + noise * noise_scale], 1)
@@ -112,8 +115,8 @@ class Mixer(nn.Module):
     def forward(self) -> tuple[Tensor, Tensor]:
         """[clips, 2, samples] of target and mixture, and each clip's rate."""
         picking, combining, recording = torch.rand(3, 20, self.clips, 1, device=self.hz.device)
-        parts, rates = self._pick(picking)
-        spectra = self._combine(combining, torch.view_as_real(torch.fft.rfft(parts)), rates)
+        parts, rates, clean_shares = self._pick(picking)
+        spectra = self._combine(combining, torch.view_as_real(torch.fft.rfft(parts)), rates, clean_shares)
         pair = torch.fft.irfft(torch.view_as_complex(spectra))
         return self._record(recording[:4], pair, torch.rand_like(pair[:, 0])), rates
 

@@ -17,7 +17,8 @@ Spectrum = NDArray[np.complex64]
 
 SECONDS = 4
 FULL_BAND_SHARE = 0.55
-SUNG_SHARE = 0.045
+SCREAMED_SHARE = 0.018
+SUNG_SHARE = 0.03
 OTHER_VOICES_SHARE = 0.045
 WHISPERED_SHARE = 0.045
 ROOM_SHARE = 0.2
@@ -87,10 +88,11 @@ class Maker:
         response[0] += np.linalg.norm(response) * rng.choice([0, rng.uniform(0, 2)])
         return response
 
-    def _dry_voice(self, rng: Generator) -> Spectrum:
+    def _dry_voice(self, rng: Generator, screamed: bool) -> Spectrum:
         kind = rng.random()
-        if kind < SUNG_SHARE:
-            return self._spectrum(rng, synthesis.singing(rng, self.rate, self.length), False)
+        if screamed or kind < SUNG_SHARE:
+            make = synthesis.screaming if screamed else synthesis.singing
+            return self._spectrum(rng, make(rng, self.rate, self.length), False)
         voices = self.corpora.voices if kind < SUNG_SHARE + OTHER_VOICES_SHARE else None
         corpus, spans = (voices, VOICE_SPANS) if voices else (self.corpora.speech, SPEECH_SPANS)
         rate = self.rate if corpus.has(self.rate) else WIDE_RATE
@@ -101,11 +103,11 @@ class Maker:
             audio = np.tanh(_unit(audio) * np.float32(rng.uniform(0.3, 2)))  # shouts overload microphones
         return self._spectrum(rng, audio, self.rate == WIDE_RATE or rng.random() < 0.5)
 
-    def voice(self, rng: Generator) -> tuple[Audio, Audio]:
+    def voice(self, rng: Generator, screamed: bool) -> tuple[Audio, Audio]:
         """The target, and what the microphone hears."""
         response = self._colouring(rng, rng.uniform(0, 4.5), rng.normal(0.2, 1))
         response *= self._shelf(rng.uniform(7000, 9000), rng.uniform(0, 12))  # many recordings are dull
-        voice = _unit(fft.irfft(self._dry_voice(rng) * response))
+        voice = _unit(fft.irfft(self._dry_voice(rng, screamed) * response))
         if rng.random() < 0.3:
             voice *= np.exp(0.35 * synthesis.wander(rng, self.length, int(rng.integers(3, 20))))
         for _ in range(rng.choice([0, 1, 1, 2])):
@@ -168,14 +170,17 @@ class Maker:
 
 
 class Sources(Dataset[tuple[Tensor, ...]]):
-    """Item n depends only on the seed and n. It holds voices, whether each is full-band, and noises, at 48 kHz."""
+    """Item n depends only on the seed and n.
+
+    It holds voices, whether each is full-band, whether each is screamed, and noises, at 48 kHz.
+    """
 
     def __init__(self, corpora: Corpora, seed: int, count: int) -> None:
         self.wide, self.full = Maker(corpora, WIDE_RATE), Maker(corpora, FULL_RATE)
         self.seed, self.count = seed, count
 
-    def _voice(self, rng: Generator, full_band: bool) -> Audio:
-        pair = np.stack((self.full if full_band else self.wide).voice(rng))
+    def _voice(self, rng: Generator, full_band: bool, screamed: bool) -> Audio:
+        pair = np.stack((self.full if full_band else self.wide).voice(rng, screamed))
         return (
             pair if full_band else fft.irfft(fft.rfft(pair, norm="forward"), self.full.length, norm="forward")
         )
@@ -190,6 +195,15 @@ class Sources(Dataset[tuple[Tensor, ...]]):
     def __getitem__(self, index: int) -> tuple[Tensor, ...]:
         rng = np.random.default_rng([self.seed, index])
         full_band = rng.random(self.count) < FULL_BAND_SHARE
-        voices = [torch.from_numpy(self._voice(rng, full)).half() for full in full_band]
+        screamed = rng.random(self.count) < SCREAMED_SHARE
+        voices = [
+            torch.from_numpy(self._voice(rng, *kinds)).half()
+            for kinds in zip(full_band, screamed, strict=True)
+        ]
         noises = [torch.from_numpy(self._noise(rng)).half() for _ in full_band]
-        return torch.stack(voices), torch.from_numpy(full_band), torch.stack(noises)
+        return (
+            torch.stack(voices),
+            torch.from_numpy(full_band),
+            torch.from_numpy(screamed),
+            torch.stack(noises),
+        )

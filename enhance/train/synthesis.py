@@ -7,8 +7,6 @@ from scipy import fft, ndimage, signal
 
 from corpus import Audio
 
-SCREAM_SHARE = 0.3
-
 
 def wander(rng: Generator, length: int, knots: int) -> Audio:
     """A random curve of about unit deviation with the given number of turns."""
@@ -152,7 +150,7 @@ def _scream(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
     """Rough and breathy, with a pitch that swoops in and out."""
     envelope = _envelope(rng, rate, length, 0.25)
     order = np.arange(1, int(min(0.42 * rate, 12000) / pitch) + 1)
-    partials = order ** -rng.uniform(0.8, 3) * np.exp(0.6 * rng.standard_normal(len(order))) + 0j
+    partials = order ** -rng.uniform(0.5, 3) * np.exp(0.7 * rng.standard_normal(len(order))) + 0j
     flutter = wander(rng, length, int(2 ** rng.uniform(6.5, 10) * length / rate))
     drift = rng.uniform(0.005, 0.04) * wander(rng, length, int(4 * length / rate))
     contour = 1 + drift + 2 ** rng.uniform(-7.5, -4) * flutter - rng.uniform(0, 0.5) * (1 - envelope) ** 2
@@ -166,11 +164,8 @@ def _scream(rng: Generator, rate: int, length: int, pitch: float) -> Audio:
 
 
 def singing(rng: Generator, rate: int, length: int) -> Audio:
-    """Short and held vowels from 65 to 1300 Hz, or screams, some of them after a sibilant."""
-    make, octaves, longest = (
-        (_scream, (9.6, 11.3), 1.3) if rng.random() < SCREAM_SHARE else (_note, (6.2, 10.2), 2.5)
-    )
-    register = 2 ** rng.uniform(*octaves)
+    """Short and held vowels from 65 to 1300 Hz, some of them after a sibilant."""
+    register = 2 ** rng.uniform(6.2, 10.2)
     parts = [np.zeros(rng.choice([1, int(rng.integers(rate))]), np.float32)]
     skipped = rng.choice([0, 0, rate // 3])  # a stream may open in the middle of a note
     while sum(map(len, parts)) < skipped + length:
@@ -181,10 +176,21 @@ def singing(rng: Generator, rate: int, length: int) -> Audio:
             parts.append(
                 hiss * signal.windows.tukey(len(hiss), rng.uniform(0.05, 0.8)) * 10 ** rng.uniform(-0.8, 0.1)
             )
-        seconds = 2 ** rng.uniform(-2, longest)
-        parts.append(make(rng, rate, int(seconds * rate), register * 2 ** rng.uniform(-0.2, 0.2)))
+        seconds = 2 ** rng.uniform(-2, 2.5)
+        parts.append(_note(rng, rate, int(seconds * rate), register * 2 ** rng.uniform(-0.2, 0.2)))
         parts.append(np.zeros(rng.integers(1, rate // 2), np.float32))
     return np.concatenate(parts)[skipped : skipped + length].astype(np.float32)
+
+
+def screaming(rng: Generator, rate: int, length: int) -> Audio:
+    """Most clips open with a scream, which is hardest to tell from noise."""
+    register = 2 ** rng.uniform(9.8, 11.3)
+    parts = [np.zeros(rng.choice([1, 1, 1, int(rng.integers(rate))]), np.float32)]
+    while sum(map(len, parts)) < length:
+        seconds = 2 ** rng.uniform(-1.3, 1.3)
+        parts.append(_scream(rng, rate, int(seconds * rate), register * 2 ** rng.uniform(-0.2, 0.2)))
+        parts.append(np.zeros(rng.integers(1, rate // 2), np.float32))
+    return np.concatenate(parts)[:length].astype(np.float32)
 
 
 def whisper(rng: Generator, rate: int, speech: Audio) -> Audio:

@@ -73,6 +73,34 @@ static void held_notes_are_kept(void) {
   }
 }
 
+/* A second of four rough harmonics and some breath, which swells and then stays. */
+static void make_scream(float *to, double pitch_hz) {
+  Random random = {3};
+  double phase = 0, flutter = 0;
+  add_band_noise(to, SECOND, SECOND, 1000, 5000, SPEECH_DB - 15);
+  for (size_t i = 0; i < SECOND; i++) {
+    const double swell = fmin((double)i / (0.12 * SECOND), 1);
+    flutter += (uniform(&random, -0.25, 0.25) - flutter) * 0.03;
+    phase += 2 * M_PI * pitch_hz * (0.8 + 0.2 * swell + flutter) / SECOND;
+    for (int order = 1; order <= 4; order++)
+      to[i] += (float)((order <= 2 ? 0.07 : 0.007) * swell * sin(order * phase));
+    to[i] *= (float)swell;
+  }
+}
+
+static void screams_are_kept_even_if_they_open_the_stream(void) {
+  static float scream[SECOND];
+  const double pitches[] = {1000, 1400, 1700, 1950};
+  for (size_t i = 0; i < 2 * COUNT(pitches); i++) {
+    const size_t start = i % 2 * SECOND;
+    memset(scream, 0, sizeof scream);
+    make_scream(scream, pitches[i / 2]);
+    start_with_noise(2 * SECOND, SPEECH_DB - 35);
+    add(in + start, scream, SECOND);
+    CHECK_RANGE(kept_db(run(SECOND, 2 * SECOND) + start, scream, SECOND), -3, 0.5);
+  }
+}
+
 static void clean_speech_is_unharmed(void) {
   start_with_noise(SECOND / 2, SPEECH_DB - 40);
   add(in + SECOND / 2, speech, SPEECH_SAMPLES);
@@ -245,8 +273,10 @@ static void run_tests(void) {
   RUN(an_initial_s_is_kept);
   RUN(a_fading_vowel_has_no_step);
   RUN(held_notes_are_kept);
-  if (path != STATISTICAL)
+  if (path != STATISTICAL) {
+    RUN(screams_are_kept_even_if_they_open_the_stream);
     RUN(inaudible_rumble_stays_in_clean_speech_and_hum_goes);
+  }
   RUN(clean_speech_is_unharmed);
   RUN(every_estimator_improves_noisy_speech);
   RUN(the_limit_is_met_on_steady_noise);

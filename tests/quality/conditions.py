@@ -196,11 +196,16 @@ class Trials:
         return measures.pesq(speech, changed, RATE) - measures.pesq(speech, plain, RATE)
 
     def mute(self) -> Figures:
+        """The cold start meets the speech at the same place in a hop: that alone can move PESQ by 0.2."""
         speech, noise = self._pair()
         dither = np.round(self.random.triangular(-1, 0, 1, 6 * RATE + self.random.integers(160))) / 32768
         earlier = np.add(*self._pair())[: self.random.choice([0, 3 * RATE])]
-        output = self._enhance(np.concatenate([earlier, dither, speech + noise]))[-len(speech) :]
-        return {"after a mute, PESQ gained": self._pesq_gained(speech, self._enhance(speech + noise), output)}
+        shift = np.zeros((len(earlier) + len(dither)) % (RATE // 100))
+        cold, unmuted = (
+            self._enhance(np.concatenate([*before, speech + noise]))[-len(speech) :]
+            for before in ([shift], [earlier, dither])
+        )
+        return {"after a mute, PESQ gained": self._pesq_gained(speech, cold, unmuted)}
 
     def offset(self) -> Figures:
         speech, noise = self._pair()

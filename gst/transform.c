@@ -300,6 +300,9 @@ static gboolean query(GstBaseTransform *transform, GstPadDirection direction, Gs
     gst_query_add_scheduling_mode(query, GST_PAD_MODE_PUSH);
     return TRUE;
   }
+  /* Unlike buffers and events, these reach a pad during stop(), and may lead to setup(). */
+  if (GST_QUERY_IS_SERIALIZED(query) && !gst_pad_is_active(transform->sinkpad))
+    return FALSE;
   if (direction == GST_PAD_SINK && (type == GST_QUERY_DRAIN || type == GST_QUERY_ALLOCATION))
     stream_release_input(self);
   return parent_class->query(transform, direction, query);

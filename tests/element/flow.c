@@ -228,6 +228,33 @@ static void pull_packet(GstHarness *h, gsize index) {
   fail_unless(length(buffer) == FRAME && GST_BUFFER_PTS(buffer) == index * FRAME * SAMPLE_TIME);
 }
 
+static GstPadActivateModeFunction usual_activation;
+
+/* Stands in for an upstream thread, whose query can come at any moment of a state change. */
+static gboolean activate_and_query(GstPad *pad, GstObject *element, GstPadMode mode,
+                                   gboolean active) {
+  const gboolean result = usual_activation(pad, element, mode, active);
+  g_autoptr(GstCaps) caps = gst_caps_from_string(CAPS);
+  g_autoptr(GstQuery) query = gst_query_new_allocation(caps, FALSE);
+  gst_pad_mark_reconfigure(GST_BASE_TRANSFORM_SRC_PAD(element));
+  gst_pad_query(pad, query);
+  return result;
+}
+
+GST_START_TEST(a_late_allocation_query_does_not_set_up_a_stopped_element) {
+  GstHarness *h = start("");
+  push(h, voice, 0, FRAME);
+  fail_unless(has_posted(h, GST_MESSAGE_LATENCY));
+  GstPad *pad = GST_BASE_TRANSFORM_SINK_PAD(h->element);
+  usual_activation = GST_PAD_ACTIVATEMODEFUNC(pad);
+  gst_pad_set_activatemode_function(pad, activate_and_query);
+  fail_unless_equals_int(gst_element_set_state(h->element, GST_STATE_READY),
+                         GST_STATE_CHANGE_SUCCESS);
+  fail_if(has_posted(h, GST_MESSAGE_LATENCY));
+  finish(h);
+}
+GST_END_TEST
+
 GST_START_TEST(the_tail_of_a_talk_spurt_leaves_when_the_next_packet_is_overdue) {
   /* Packets come 20 ms after their time, from a source that may or may not say so. */
   const gsize reported_ms[] = {20, 0, 200}, allowed_ms = MAX(reported_ms[__i__], 20);
@@ -406,6 +433,7 @@ static Suite *flow_suite(void) {
   tcase_add_test(tests, a_flush_forgets_a_failed_drain);
   tcase_add_loop_test(tests, a_failed_drain_at_the_end_is_an_error, 0, 4);
   tcase_add_test(tests, a_tail_refused_for_its_old_caps_does_not_stop_the_new_ones);
+  tcase_add_test(tests, a_late_allocation_query_does_not_set_up_a_stopped_element);
   tcase_add_loop_test(tests, the_tail_of_a_talk_spurt_leaves_when_the_next_packet_is_overdue, 0, 3);
   tcase_add_test(tests, packets_that_come_in_bursts_end_no_run);
   tcase_add_test(tests, a_packet_that_downstream_held_up_is_not_overdue);

@@ -1,11 +1,7 @@
 /* Bins that a guard lets through unchanged, whatever the stages made of them. */
 #pragma once
 
-#include "stft/frame.h"
-
-typedef struct {
-  uint32_t first, end;
-} EnhBinRange;
+#include "guard/range.h"
 
 typedef struct {
   size_t count;

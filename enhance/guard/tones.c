@@ -20,126 +20,45 @@ static const struct {
     {2080, 2120, 2075, 2125, 0, 4.5f}, /* fax answering */
 };
 
-/* ITU-T Q.23. Each is tried at four offsets, which span its tolerance. */
-enum { KEY_GROUP = 4, KEY_OFFSETS = 4 };
-static const float key_hz[2 * KEY_GROUP] = {697, 770, 852, 941, 1209, 1336, 1477, 1633};
-static_assert(2 * KEY_GROUP * KEY_OFFSETS == ENH_KEY_POINTS);
-constexpr double KEY_OFFSET_STEP = 0.01;
-constexpr double KEY_SECONDS = 0.01;
-constexpr float KEY_HOLD_SECONDS = 0.025f;
-constexpr double KEY_REACH_HZ = 140; /* the edges of so short a tone are wide */
-constexpr float KEY_TWIST = 10;      /* the most that one tone's power may exceed the other's */
-/* A digit has these shares of all the power, and of what is new. */
-constexpr float KEY_SHARE = 0.4f;
-constexpr float KEY_NEW_SHARE = 0.8f;
-constexpr float KEY_BAND_SHARE = 0.75f; /* of what is new in the frame, for a closer look */
-/* A vowel can pass for that, so with less than this share a digit must be the same for a while, or
- * follow one that was. */
-constexpr float KEY_CLEAR_SHARE = 0.88f;
-constexpr float KEY_CONFIRMED_SECONDS = 0.025f;
-constexpr float DIALLING_SECONDS = 1.5f;
-
 constexpr double TELEPHONE_BAND_HZ = 3500;
 constexpr double FLOOR_RISE_DB_PER_SECOND = 6;
 constexpr float NEW_RATIO = 5;           /* of a tone's power to the floor */
 constexpr float BACKGROUND_RATIO = 2;    /* of the background's usual power to its floor */
 constexpr float OPENING_SECONDS = 0.08f; /* in which there is no floor to compare with */
-/* Of a tone over all else: enough to follow it, and enough to keep it before it is confirmed. */
+/* Of a tone over all else: enough to follow it, to keep it soon, and to keep it at once. */
 constexpr float DOMINANCE = 2;
 constexpr float CLEAR_DOMINANCE = 20;
+constexpr float SURE_DOMINANCE = 100;
 constexpr float SPILLED_SHARE = 0.06f; /* of a tone, outside its band */
 constexpr float PARTNER_SHARE = 0.2f;
 /* A voice seldom holds its pitch this closely for this long. */
 constexpr float STEADY_HZ = 7;
 constexpr float CONFIRMED_SECONDS = 0.09f;
+constexpr float CLEAR_SECONDS = 0.045f;
 constexpr float ONSET_SECONDS = 0.025f; /* until the frame is filled with the tone */
 constexpr float GAP_SECONDS = 0.035f;   /* beats and phase reversals make shorter ones */
 constexpr float CADENCE_SECONDS = 6;    /* the longest wait for the next burst */
 constexpr float COVERED_SECONDS = 0.05f;
 constexpr float LONGEST_RING_SECONDS = 2.2f;
 
-static EnhBinRange bins_between(const EnhFraming *f, double low_hz, double high_hz, double reach) {
-  /* A line is this wide, or wider in a short frame. */
-  reach = fmax(reach, 1.5 * (double)f->rate / (double)f->analysis);
-  return (EnhBinRange){(uint32_t)ceil(fmax(low_hz - reach, 0) / enh_bin_hz(f)),
-                       (uint32_t)((high_hz + reach) / enh_bin_hz(f)) + 1};
-}
-
 void enh_plan_tones(EnhTonePlan *plan, const EnhFraming *f) {
   constexpr double REACH_HZ = 50;
-  const double key_rate = (double)f->rate / (double)enh_narrowband_factor(f);
   *plan = (EnhTonePlan){
       .bins = enh_bins_up_to(f, TELEPHONE_BAND_HZ),
       .hop_seconds = (float)enh_hop_seconds(f),
       .floor_rise = enh_hop_rise(f, FLOOR_RISE_DB_PER_SECOND),
-      .key_samples = (size_t)(KEY_SECONDS * key_rate),
   };
   for (size_t i = 0; i < ENH_TONE_KINDS; i++) {
     EnhBinRange *bands = plan->bands[i];
-    bands[0] = bins_between(f, kinds[i].low_hz, kinds[i].high_hz, REACH_HZ);
+    bands[0] = enh_bins_around(f, kinds[i].low_hz, kinds[i].high_hz, REACH_HZ);
     if (kinds[i].partner_hz > 0) {
-      bands[1] = bins_between(f, kinds[i].partner_hz, kinds[i].partner_hz, REACH_HZ);
+      bands[1] = enh_bins_around(f, kinds[i].partner_hz, kinds[i].partner_hz, REACH_HZ);
       bands[0].end = bands[1].first =
           (uint32_t)((kinds[i].high_hz + kinds[i].partner_hz) / 2 / enh_bin_hz(f) + 0.5);
     }
   }
   plan->below.end = plan->bands[0][0].first;
-  for (size_t group = 0; group < 2; group++)
-    plan->key_groups[group] =
-        bins_between(f, key_hz[group * KEY_GROUP], key_hz[(group + 1) * KEY_GROUP - 1], 100);
-  for (size_t i = 0; i < ENH_KEY_POINTS; i++) {
-    const double offset = KEY_OFFSET_STEP * ((double)(i % KEY_OFFSETS) - (KEY_OFFSETS - 1) / 2.0);
-    const size_t key = i / KEY_OFFSETS;
-    const double angle = 2 * M_PI * key_hz[key] * (1 + offset) / key_rate;
-    plan->key_re[i] = (float)cos(angle);
-    plan->key_im[i] = (float)sin(angle);
-  }
-}
-
-static float power_in(const EnhFrame *frame, EnhBinRange range) {
-  float sum = 0;
-  for (size_t k = range.first; k < range.end; k++)
-    sum += frame->bins->power[k];
-  return sum;
-}
-
-/* The frame is too long to show a digit in time, so this fits tones to its last 10 ms. */
-static bool hears_key(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame,
-                      float background, float last_run) {
-  const size_t count = plan->key_samples;
-  float *samples = frame->scratch.frame, re[ENH_KEY_POINTS], im[ENH_KEY_POINTS];
-  enh_channel_narrowband(enh_loudest_channel(frame), frame->framing, frame->framing->lookahead,
-                         count, samples);
-  enh_copy(re, plan->key_re, ENH_KEY_POINTS);
-  enh_copy(im, plan->key_im, ENH_KEY_POINTS);
-  frame->kernels->guard->transform((EnhSpectrum){re, im}, ENH_KEY_POINTS, samples, count);
-  float powers[2] = {}, hz[2] = {};
-  for (size_t i = 0; i < ENH_KEY_POINTS; i++) {
-    const size_t key = i / KEY_OFFSETS, group = key / KEY_GROUP;
-    const float power = 2 * (re[i] * re[i] + im[i] * im[i]) / (float)(count * count);
-    if (power > powers[group]) {
-      powers[group] = power;
-      hz[group] = key_hz[key];
-    }
-  }
-  const float total = frame->kernels->guard->moments(samples, 0, count).squares / (float)count;
-  const float both = powers[0] + powers[1];
-  if (both < KEY_SHARE * total || both < KEY_NEW_SHARE * (total - background) ||
-      both <= background / 2 || both > (1 + KEY_TWIST) * fminf(powers[0], powers[1]))
-    return false;
-  const bool same = hz[0] == state->key_hz[0] && hz[1] == state->key_hz[1];
-  state->key_run = (same ? last_run : 0) + plan->hop_seconds;
-  memcpy(state->key_hz, hz, sizeof hz);
-  if (state->key_run >= KEY_CONFIRMED_SECONDS)
-    state->dialling_left = DIALLING_SECONDS;
-  return both > KEY_CLEAR_SHARE * total || state->dialling_left > 0;
-}
-
-static bool may_hold_key(const EnhTonePlan *plan, const EnhFrame *frame, float rise) {
-  const float low = power_in(frame, plan->key_groups[0]),
-              high = power_in(frame, plan->key_groups[1]);
-  return low + high > KEY_BAND_SHARE * rise && low < 1.5f * KEY_TWIST * high &&
-         high < 1.5f * KEY_TWIST * low;
+  enh_plan_keys(&plan->keys, f);
 }
 
 typedef struct {
@@ -150,7 +69,7 @@ typedef struct {
 static Reading read_kind(const EnhTonePlan *plan, const EnhFrame *frame, size_t kind, float total,
                          float background) {
   const EnhBinRange band = plan->bands[kind][0];
-  const float first = power_in(frame, band), second = power_in(frame, plan->bands[kind][1]);
+  const float first = enh_power_in(frame, band), second = enh_power_in(frame, plan->bands[kind][1]);
   Reading reading = {first + second, total - first - second, 0};
   if (reading.power <= DOMINANCE * reading.rest ||
       reading.rest > background + SPILLED_SHARE * reading.power ||
@@ -174,7 +93,7 @@ static void look_for_tone(const EnhTonePlan *plan, EnhToneState *state, const En
   uint32_t passed = plan->below.end;
   for (size_t kind = 0; kind < ENH_TONE_KINDS && !state->following; kind++) {
     /* The kinds rise in frequency, and none can dominate once this much lies below it. */
-    below += power_in(frame, (EnhBinRange){passed, plan->bands[kind][0].first});
+    below += enh_power_in(frame, (EnhBinRange){passed, plan->bands[kind][0].first});
     passed = plan->bands[kind][0].first;
     if (below * (1 + DOMINANCE) > total)
       return;
@@ -197,8 +116,10 @@ static void follow_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhF
   const Reading now = read_kind(plan, frame, tone->kind, total, tone->background);
   const bool onset = tone->age < ONSET_SECONDS, confirmed = tone->steady >= CONFIRMED_SECONDS;
   const bool steady = now.mean_hz > 0 && (onset || fabsf(now.mean_hz - tone->hz) < STEADY_HZ);
-  const bool present = now.power > tone->power / 5 && (steady || confirmed);
-  const bool covered = present && now.rest > tone->background + SPILLED_SHARE * tone->power;
+  const bool loud = now.power > tone->power / 5;
+  const bool covered =
+      loud && confirmed && now.rest > tone->background + SPILLED_SHARE * tone->power;
+  const bool present = loud && (steady || covered);
   tone->age += plan->hop_seconds;
   tone->missing = present ? 0 : tone->missing + plan->hop_seconds;
   tone->covered = covered ? tone->covered + plan->hop_seconds : 0;
@@ -207,7 +128,8 @@ static void follow_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhF
     const float share = onset ? 1 : plan->hop_seconds / tone->steady;
     tone->power += (now.power - tone->power) * share;
     tone->hz += (now.mean_hz - tone->hz) * share;
-    tone->trusted |= confirmed || now.power > CLEAR_DOMINANCE * now.rest;
+    tone->trusted |= confirmed || now.power > SURE_DOMINANCE * now.rest ||
+                     (now.power > CLEAR_DOMINANCE * now.rest && tone->steady >= CLEAR_SECONDS);
   }
 
   const bool is_whine = tone->age > kinds[tone->kind].longest_seconds ||
@@ -224,36 +146,26 @@ static void follow_tone(const EnhTonePlan *plan, EnhToneState *state, const EnhF
 }
 
 EnhKeptBins enh_find_tones(const EnhTonePlan *plan, EnhToneState *state, const EnhFrame *frame) {
-  const EnhFraming *f = frame->framing;
   const float total = frame->kernels->spectrum->total(frame->bins->power, plan->bins);
   const bool opening = state->heard < OPENING_SECONDS;
   state->heard = frame->complete ? state->heard + plan->hop_seconds : 0;
-  state->key_left -= state->key_left > 0 ? plan->hop_seconds : 0;
-  state->dialling_left -= state->dialling_left > 0 ? plan->hop_seconds : 0;
-  const float key_run = state->key_run;
-  state->key_run = 0;
   state->cadence_left -= state->cadence_left > 0 ? plan->hop_seconds : 0;
 
   /* Most frames end here: nothing is new in them, or it lies lower than any signal. */
   const float background = opening ? 0 : BACKGROUND_RATIO * state->floor, rise = total - background;
-  const float below = rise > 0 ? power_in(frame, plan->below) : INFINITY;
-  if (below < background + rise / 4) {
-    if (!state->following)
-      look_for_tone(plan, state, frame, total, below, opening);
-    if (rise > state->floor / 2 && may_hold_key(plan, frame, rise) &&
-        hears_key(plan, state, frame, background * 2 / (float)f->size, key_run))
-      state->key_left = KEY_HOLD_SECONDS;
-  }
-
+  const float below = rise > 0 ? enh_power_in(frame, plan->below) : INFINITY;
+  const bool is_news = below < background + rise / 4;
+  if (is_news && !state->following)
+    look_for_tone(plan, state, frame, total, below, opening);
   if (state->following)
     follow_tone(plan, state, frame, total);
 
   EnhKeptBins kept = {};
   for (size_t i = 0; i < 2 && state->following && state->tone.trusted; i++)
     kept.ranges[kept.count++] = plan->bands[state->tone.kind][i];
-  for (size_t i = 0; i < 2 && state->key_left > 0; i++)
-    kept.ranges[kept.count++] = bins_between(f, state->key_hz[i], state->key_hz[i], KEY_REACH_HZ);
-  if (!state->following && state->key_left <= 0 && frame->complete)
+  const bool keyed = enh_find_key(&plan->keys, &state->keys, frame, background,
+                                  is_news && rise > state->floor / 2 ? rise : 0, &kept);
+  if (!state->following && !keyed && frame->complete)
     state->floor = enh_follow_floor(state->floor, total, plan->floor_rise);
   return kept;
 }

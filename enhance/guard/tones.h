@@ -3,18 +3,16 @@
  * along, or in going on too long. */
 #pragma once
 
-#include "guard/kept.h"
+#include "guard/keys.h"
 
-enum { ENH_TONE_KINDS = 8, ENH_KEY_POINTS = 2 * ENH_BLOCK };
+enum { ENH_TONE_KINDS = 8 };
 
 typedef struct {
   size_t bins; /* of the telephone band */
   float hop_seconds, floor_rise;
   EnhBinRange below;                    /* every signal */
   EnhBinRange bands[ENH_TONE_KINDS][2]; /* the second is empty for a single tone */
-  EnhBinRange key_groups[2];
-  size_t key_samples;
-  float key_re[ENH_KEY_POINTS], key_im[ENH_KEY_POINTS];
+  EnhKeyPlan keys;
 } EnhTonePlan;
 
 /* Times are in seconds, and powers are sums over bins. */
@@ -29,11 +27,7 @@ typedef struct {
 typedef struct {
   float floor;
   float heard; /* since the start, or since digital silence */
-
-  float key_left; /* for which the digit is still kept */
-  float key_hz[2];
-  float key_run; /* for which it has been the same */
-  float dialling_left;
+  EnhKeyState keys;
 
   bool following;
   EnhTone tone;

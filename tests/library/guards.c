@@ -22,8 +22,9 @@ static double speech_snr_db(const float *out) {
   return SPEECH_DB - difference_db(out, speech, SPEECH_SAMPLES);
 }
 
+static const double low_keys[] = {697, 770, 852, 941}, high_keys[] = {1209, 1336, 1477, 1633};
+
 static void keypad_digits_of_40_ms_are_kept(void) {
-  const double low[] = {697, 770, 852, 941}, high[] = {1209, 1336, 1477, 1633};
   const unsigned rates[] = {8000, 16000, 44100};
   Random random = {1};
   for (size_t r = 0; r < COUNT(rates); r++) {
@@ -33,8 +34,8 @@ static void keypad_digits_of_40_ms_are_kept(void) {
     cleared(part);
     for (size_t key = 0; key < 16; key++) {
       float *digit = part + rate + key * step;
-      add_tone(digit, length, rate, low[key / 4] * uniform(&random, 0.99, 1.01), -22);
-      add_tone(digit, length, rate, high[key % 4] * uniform(&random, 0.99, 1.01),
+      add_tone(digit, length, rate, low_keys[key / 4] * uniform(&random, 0.99, 1.01), -22);
+      add_tone(digit, length, rate, high_keys[key % 4] * uniform(&random, 0.99, 1.01),
                uniform(&random, -25, -19));
     }
     add(in, part, total);
@@ -86,6 +87,54 @@ static void busy_ringing_and_fax_tones_are_kept(void) {
     add(in, part, total);
     CHECK_RANGE(kept_db(run(rate, total), part, total), -1.5, 0.5);
   }
+}
+
+/* From 1 to 2 s. A Wiener gain stays under 1, so a gain of 1 is a guard's. */
+static double seconds_kept_as_a_signal(void) {
+  const EnhConfig config = path_config(SECOND, 1);
+  EnhParams params = path_params();
+  params.estimator = ENH_ESTIMATOR_WIENER;
+  Enh *enh = must_create(&config, &params, 15);
+  size_t kept = 0;
+  for (size_t at = 0; at < 2 * SECOND; at += enh_hop(enh)) {
+    enh_process_hops(enh, in + at, copy, 1);
+    bool any = false;
+    for (size_t k = 0; k < enh_bins(enh); k++)
+      any |= enh_gains(enh, 0)[k] == 1;
+    kept += any && at >= SECOND ? enh_hop(enh) : 0;
+  }
+  enh_destroy(enh);
+  return (double)kept / SECOND;
+}
+
+static void two_lines_are_a_digit_only_if_both_are_in_tune(void) {
+  Random random = {2};
+  for (size_t trial = 0; trial < 90; trial++) {
+    double hz[] = {low_keys[below(&random, 4)], high_keys[below(&random, 4)]};
+    const size_t detuned = trial % 3; /* 2 for neither */
+    start_with_noise(2 * SECOND, uniform(&random, -55, -38));
+    for (size_t i = 0; i < 2; i++) {
+      const double error =
+          i == detuned ? uniform(&random, 0.035, 0.05) : uniform(&random, 0, 0.015);
+      hz[i] *= below(&random, 2) ? 1 + error : 1 - error;
+      add_tone(in + SECOND, SECOND / 5, SECOND, hz[i], -25);
+    }
+    CHECK_NEAR(seconds_kept_as_a_signal(), detuned == 2 ? 0.21 : 0, 0.03);
+  }
+}
+
+/* As a thump or a vowel can make. */
+static void a_moment_at_the_pitch_of_a_call_tone_is_not_kept(void) {
+  start_with_noise(2 * SECOND, -38);
+  add_tone(in + SECOND, SECOND / 33, SECOND, 425, -25);
+  CHECK_NEAR(seconds_kept_as_a_signal(), 0, 0);
+}
+
+static void a_tune_is_not_kept_once_its_pitch_moves(void) {
+  start_with_noise(2 * SECOND, -50);
+  add_tone(in + SECOND, SECOND / 5, SECOND, 440, -25);
+  add_tone(in + 6 * SECOND / 5, SECOND / 2, SECOND, 370, -25);
+  CHECK_RANGE(seconds_kept_as_a_signal(), 0.17, 0.28);
 }
 
 static void a_whine_goes_even_at_the_pitch_of_a_call_tone(void) {
@@ -345,8 +394,12 @@ static void run_tests(void) {
   RUN(busy_ringing_and_fax_tones_are_kept);
   RUN(a_whine_goes_even_at_the_pitch_of_a_call_tone);
   RUN(a_whine_that_sets_in_later_goes_too);
-  if (path == STATISTICAL)
+  if (path == STATISTICAL) {
+    RUN(two_lines_are_a_digit_only_if_both_are_in_tune);
+    RUN(a_moment_at_the_pitch_of_a_call_tone_is_not_kept);
+    RUN(a_tune_is_not_kept_once_its_pitch_moves);
     RUN(a_machine_with_a_pitch_goes_once_no_singer_could_last);
+  }
   if (path == SMALL_MODEL)
     RUN(only_a_single_line_counts_as_a_whine);
   RUN(a_mute_does_not_weaken_the_cleaning);

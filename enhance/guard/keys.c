@@ -7,8 +7,8 @@ enum { GROUP = 4, OFFSETS = 4 };
 static const float key_hz[2 * GROUP] = {697, 770, 852, 941, 1209, 1336, 1477, 1633};
 static_assert(2 * GROUP * OFFSETS == ENH_KEY_POINTS);
 constexpr double OFFSET_STEP = 0.01;
-/* Q.23 allows a sender 1.8 %, and Q.24 has receivers refuse 3.5 %. */
-constexpr double TOLERANCE = 0.022;
+/* Q.23 allows a sender 1.8 %. Much more would admit a note and its octave. */
+constexpr double TOLERANCE = 0.019;
 
 enum { GLIMPSE_MS = 10, CONFIRMING_MS = 30 };
 static_assert(CONFIRMING_MS < (int)ENH_LEAST_HISTORY_MS);

@@ -28,7 +28,9 @@ from refiner import LOOKAHEAD, TAPS
 COMPRESSION = 0.3
 LOG_XI_RANGE = (-12.0, 12.0)
 TABLE_STEPS = 96
-GAIN_FLOOR = 0.015
+# About as deep as each model's users let it go: by default, and in the studio preset.
+SMALL_GAIN_FLOOR = 0.015
+LARGE_GAIN_FLOOR = 0.001
 PIECE_FRAMES = 100  # a clip is judged in pieces, so that a loud one does not drown the others
 MOMENT_FRAMES = 20  # of the new analysis, whose hop is 16 ms
 MOMENTS_PER_PIECE = 3
@@ -84,7 +86,7 @@ class Loss(nn.Module):
         for name in ("filter", "_terms", "_kept_noise"):
             setattr(self, name, torch.compile(getattr(self, name), dynamic=False))
 
-    def _gain(self, log_xi: Tensor) -> Tensor:
+    def _gain(self, log_xi: Tensor, floor: float) -> Tensor:
         """As in the library, it is the Wiener gain that is interpolated between bands."""
         wiener, rest = torch.stack([log_xi, -log_xi]).sigmoid() @ self.to_bins + 1e-12
         low, high = LOG_XI_RANGE
@@ -93,11 +95,12 @@ class Loss(nn.Module):
         row = torch.arange(index.shape[-1], device=index.device).clamp_max(BINS - 1)
         entry = index + row * (TABLE_STEPS + 1)
         log_gain = self.rule[entry] + (position - index) * (self.rule[entry + 1] - self.rule[entry])
-        return (torch.exp(2 * log_gain).clamp_max(1) * (1 - GAIN_FLOOR**2) + GAIN_FLOOR**2).sqrt()
+        return (torch.exp(2 * log_gain).clamp_max(1) * (1 - floor**2) + floor**2).sqrt()
 
     def filter(self, log_xi: Tensor, taps: Tensor | None, noisy: Tensor) -> tuple[Tensor, Tensor]:
         """The output's spectrum and top gains. With taps, noisy has LOOKAHEAD more frames on each side."""
-        gain, frames = self._gain(log_xi), log_xi.shape[1]
+        gain = self._gain(log_xi, SMALL_GAIN_FLOOR if taps is None else LARGE_GAIN_FLOOR)
+        frames = log_xi.shape[1]
         bin_gain = gain[..., :BINS]
         re, im = noisy.unbind(-1)
         if taps is not None:

@@ -111,7 +111,7 @@ def test_a_clip_too_short_to_judge_is_cleaned(tmp_path, length):
 
 def test_the_noise_before_the_first_word_is_removed_as_far_as_that_after_the_last(tmp_path):
     voice = np.pad(decode(SPEECH)[: 3 * RATE], RATE)
-    after, _ = clean_samples(tmp_path, voice + 2 * hiss(len(voice)))
+    after, _ = clean_samples(tmp_path, voice + 2 * hiss(len(voice)), "-s", "max-attenuation=30")
     assert level(after[seconds(0, 0.5)]) < level(after[seconds(4.5, 5)]) + 6
 
 
@@ -164,6 +164,22 @@ def test_the_large_model_is_the_default(noisy, tmp_path):
         for o in ([], ["-s", "model=large"], ["-s", "model=small"])
     ]
     assert np.array_equal(results[0], results[1]) and not np.array_equal(results[0], results[2])
+
+
+@pytest.mark.parametrize(
+    "given, meant",
+    [
+        ("", "--preset studio"),
+        ("-s max_attenuation=45", "--preset studio -s max-attenuation=45"),
+        ("-s snr-floor=-20", "--preset studio -s snr-floor=-20"),
+        ("--preset voip", "-s max-attenuation=24 -s snr-floor=-30"),
+        ("-s model=small", "-s model=small -s max-attenuation=30 -s snr-floor=-30"),
+        ("-s frame-length=32", "-s frame-length=32 -s max-attenuation=30 -s snr-floor=-30"),
+    ],
+)
+def test_only_the_large_model_gets_the_depth_of_the_studio_preset(noisy, tmp_path, given, meant):
+    first, second = (clean_samples(tmp_path, decode(noisy), *o.split())[0] for o in (given, meant))
+    assert np.array_equal(first, second)
 
 
 def test_a_noise_range_does_no_harm(noisy, tmp_path):

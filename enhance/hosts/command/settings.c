@@ -24,6 +24,8 @@ static bool set(Settings *s, Job *job, const char *name, const char *value) {
   if (!info)
     return job_fail(job, "there is no setting \"%s\"; --list-settings shows them", name);
   s->chose_model |= strcmp(info->name, "model") == 0;
+  s->chose_attenuation |= strcmp(info->name, "max-attenuation") == 0;
+  s->chose_snr_floor |= strcmp(info->name, "snr-floor") == 0;
   EnhError error;
   return info->type == ENH_TYPE_FILE
              ? set_file(s, job, name, value)
@@ -85,6 +87,7 @@ bool settings_read_saved(Settings *s, Job *job, FILE *file, const char *name) {
 }
 
 bool settings_load_preset(Settings *s, Job *job, const char *name) {
+  s->chose_attenuation = s->chose_snr_floor = true;
   const char *data = getenv("XDG_DATA_HOME"), *home = getenv("HOME"),
              *more = getenv("GST_PRESET_PATH");
   FREED char *folders = text_of("%s%s/gstreamer-1.0/presets:%s:/usr/share/gstreamer-1.0/presets",
@@ -112,11 +115,30 @@ bool uses_network(const EnhSettings *settings) {
   return enh_active_snr_estimator(&settings->config, &settings->params) == ENH_SNR_LEARNED;
 }
 
+static EnhSettings studio_settings() {
+  EnhSettings studio;
+  enh_settings_init(&studio, 48000, 1);
+  enh_settings_apply_preset(&studio, "studio", nullptr);
+  return studio;
+}
+
+/* The studio preset's depth suits the large model alone. Elsewhere the noise would warble. */
+static void choose_depth(Settings *s) {
+  const EnhSettings studio = studio_settings();
+  if (!s->chose_attenuation)
+    s->values.controls.max_attenuation_db = studio.controls.max_attenuation_db;
+  if (!s->chose_snr_floor)
+    s->values.params.snr_floor_db = studio.params.snr_floor_db;
+}
+
 bool settings_finish(Settings *s, Job *job) {
   EnhSettings large = s->values;
   large.config.built_in_model = ENH_MODEL_LARGE;
   if (!s->chose_model && uses_network(&large))
     s->values = large;
+  const EnhConfig *config = &s->values.config;
+  if (uses_network(&s->values) && config->built_in_model == ENH_MODEL_LARGE && !config->model)
+    choose_depth(s);
   EnhError error;
   return enh_check(&s->values.config, &s->values.params, &error) == ENH_OK ||
          job_fail(job, "%s", error.message);
@@ -129,9 +151,7 @@ void settings_clear(Settings *s) {
 }
 
 void print_settings() {
-  EnhSettings defaults;
-  enh_settings_init(&defaults, 48000, 1);
-  defaults.config.built_in_model = ENH_MODEL_LARGE;
+  const EnhSettings defaults = studio_settings();
   puts("Presets, for --preset NAME:");
   for (size_t i = 0; enh_preset_at(i); i++)
     printf("  %-20s %s\n", enh_preset_at(i)->name, enh_preset_at(i)->help);

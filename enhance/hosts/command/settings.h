@@ -7,7 +7,7 @@
 
 typedef struct {
   EnhSettings values;
-  bool chose_model;
+  bool chose_model, chose_attenuation, chose_snr_floor;
   void **files; /* that the values point into */
   size_t file_count;
 } Settings;
@@ -19,7 +19,8 @@ bool settings_read_saved(Settings *settings, Job *job, FILE *file, const char *n
 /* NAME=VALUE */
 bool settings_assign(Settings *settings, Job *job, const char *assignment);
 bool uses_network(const EnhSettings *settings);
-/* Chooses the model unless the user has, and checks that the values go together. */
+/* Takes what the user has not chosen from the studio preset, and checks that the values go
+ * together. */
 bool settings_finish(Settings *settings, Job *job);
 void settings_clear(Settings *settings);
 void print_settings();

@@ -27,7 +27,7 @@ from step import Step
 
 TERM_WEIGHTS = {
     "small": [1.2, 0.35, 4.2, 0.32, 0.025, 0.3, 0.3],
-    "large": [2, 0.35, 3.8, 0.3, 0.04, 0.25, 0.35],
+    "large": [2, 0.35, 3.8, 0.3, 0.1, 0.25, 0.35],
 }
 SOURCES_AT_ONCE = 4
 SOURCES_AHEAD = 256

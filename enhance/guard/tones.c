@@ -75,12 +75,10 @@ static Reading read_kind(const EnhTonePlan *plan, const EnhFrame *frame, size_t 
       reading.rest > background + SPILLED_SHARE * reading.power ||
       (kinds[kind].partner_hz > 0 && fminf(first, second) < PARTNER_SHARE * reading.power))
     return reading;
-  float moment = 0, sum = 0;
-  for (size_t k = band.first; k < band.end; k++) {
+  float moment = 0;
+  for (size_t k = band.first; k < band.end; k++)
     moment += (float)k * frame->bins->power[k];
-    sum += frame->bins->power[k];
-  }
-  const float hz = moment / sum * (float)enh_bin_hz(frame->framing);
+  const float hz = moment / first * (float)enh_bin_hz(frame->framing);
   reading.mean_hz = hz >= kinds[kind].least_mean_hz && hz <= kinds[kind].most_mean_hz ? hz : 0;
   return reading;
 }
